@@ -1,0 +1,136 @@
+// Package backend is the seam between a session's runner and the processes
+// that do its work. The real backends and the simulation's implement it.
+//
+// The runner calls into a backend with its lock held. So no method of [Work],
+// [Agent] or [Launcher] may block, or call a reporter before it has returned;
+// results come later, from another goroutine. Reporters take effect in the
+// order of their calls, and may block: that is how a slow disk slows a child.
+package backend
+
+import (
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Launcher starts every kind of process that a session needs.
+type Launcher interface {
+	// Run does one turn of a shell or exec session.
+	Run(Job, TurnReporter) Work
+	// StartAgent starts the resident child of an acp session.
+	StartAgent(AgentSpec, AgentReporter) Agent
+	// RunHook runs one hook, and calls done once all its processes are gone.
+	// After cancel the hook is killed, and fails.
+	RunHook(job HookJob, done func(HookOutcome)) (cancel func())
+	// EndRun deletes the turn's private directory, once the turn has ended.
+	EndRun(runID string)
+}
+
+// Job is one turn.
+type Job struct {
+	Session protocol.Session
+	TurnID  string
+	RunID   string
+	Content protocol.Content
+	// Env is the message's environment, else the session's. Nil means the host's.
+	Env protocol.Env
+}
+
+// Work is a turn in progress. After Done its methods do nothing.
+type Work interface {
+	// Steer hands over one message, and is answered by [TurnReporter.Steered].
+	// It is called only after [TurnReporter.Steerable], one message at a time.
+	Steer(protocol.Content)
+	// Answer settles a question. An empty optionID cancels it.
+	Answer(interactionID, optionID string)
+	// Stop cancels the work, by force once the session's stopGraceMs has passed.
+	Stop()
+}
+
+// TurnReporter hears what happens in a turn. Calls after Done are ignored.
+type TurnReporter interface {
+	// Output takes bytes of any length, cut anywhere. It does not keep p.
+	Output(stream string, p []byte)
+	// Record takes a *protocol.ToolCall, *protocol.Plan or *protocol.AgentUpdate
+	// with its TurnID set, of at most [MaxRecordBytes] and [MaxRecordDepth].
+	Record(protocol.EventBody)
+	// Ask opens a question. The backend mints its id, a UUID.
+	Ask(protocol.Interaction)
+	// Steerable says that the work has begun and takes steering.
+	Steerable()
+	// Steered answers Steer: the message was written to the child's stdin or
+	// accepted by the agent, or else it was not.
+	Steered(taken bool)
+	// Done ends the work. For shell and exec, all its processes are gone.
+	Done(Outcome)
+}
+
+// Bounds on the JSON inside a recorded event, so that the event fits a frame.
+const (
+	MaxRecordBytes = 4 << 20
+	MaxRecordDepth = 24
+)
+
+// Outcome is how work ended. Without a Failure it is completed. The runner
+// overrides it if it had asked for the stop.
+type Outcome struct {
+	Failure    protocol.FailureClass
+	ExitCode   *int
+	Signal     string
+	StopReason string
+	Message    string
+}
+
+// AgentSpec says which agent to start.
+type AgentSpec struct {
+	// Session has the command, and the mode and model to choose.
+	Session protocol.Session
+	// Env is that of the turn that revives the agent, else the session's. Nil means the host's.
+	Env protocol.Env
+	// MCPServers are the session's, with their secrets.
+	MCPServers []protocol.MCPServer
+	// Resume is the conversation to go on with. Empty starts a new one.
+	Resume string
+}
+
+// Agent is a resident child.
+type Agent interface {
+	// Prompt does one turn, after Ready, with the mode and model of job.Session.
+	// If the child is lost first, the order is Gone, then Done with agent_error.
+	Prompt(job Job, report TurnReporter) Work
+	// End ends the child and its descendants, at any point of its life, by force
+	// once the session's stopGraceMs has passed. It may be repeated.
+	End()
+}
+
+// AgentReporter hears of an agent's life: Ready at most once, then Gone exactly once.
+type AgentReporter interface {
+	// Ready says that the conversation is open. The runner keeps info.Prompted.
+	Ready(info protocol.AgentInfo)
+	// Changed says that a ready agent's modes or models are now different.
+	Changed(info protocol.AgentInfo)
+	// Update takes an update that came outside any turn.
+	Update(*protocol.AgentUpdate)
+	// Gone says that all the child's processes have ended. Without a Ready before
+	// it the start failed, and reason says why, in the agent's own words.
+	Gone(reason string)
+}
+
+// HookJob is one run of one hook.
+type HookJob struct {
+	Job
+	Hook  protocol.Hook
+	Phase protocol.HookPhase
+	// Outcome is completed, failed or aborted, in the stop phase.
+	Outcome string
+	// Budget is what is left of the phase's time.
+	Budget time.Duration
+}
+
+// HookOutcome is how a hook ended: ok, failed or timed_out.
+type HookOutcome struct {
+	Result   protocol.HookResult
+	ExitCode *int
+	Message  string
+	Elapsed  time.Duration
+}

@@ -1,0 +1,87 @@
+package protocol
+
+import (
+	"path"
+	"strings"
+)
+
+// Content is what a message says.
+type Content struct {
+	// Text may be empty only beside an attachment or a quote.
+	Text string `json:"text"`
+	// DisplayText is for screens: no backend sees it.
+	DisplayText string       `json:"displayText,omitzero"`
+	Attachments []Attachment `json:"attachments,omitzero"`
+	Quotes      []Quote      `json:"quotes,omitzero"`
+}
+
+// Attachment points to a file in the session's working directory.
+type Attachment struct {
+	Kind     string        `json:"kind" is:"filled"`
+	Name     string        `json:"name"`
+	MimeType string        `json:"mimeType"`
+	Bytes    int64         `json:"bytes"`
+	Ref      AttachmentRef `json:"ref"`
+}
+
+// AttachmentRef says where an attachment is. The file need not exist.
+type AttachmentRef struct {
+	Kind         RefKind `json:"kind"`
+	RelativePath string  `json:"relativePath" is:"inside"`
+}
+
+// RefKind is the kind of an [AttachmentRef].
+type RefKind string
+
+// RefWorkspaceFile is a path relative to the session's cwd.
+const RefWorkspaceFile RefKind = "workspace_file"
+
+// Values lists the kinds.
+func (RefKind) Values() []RefKind { return []RefKind{RefWorkspaceFile} }
+
+// Quote is earlier text that a message refers to.
+type Quote struct {
+	Text         string `json:"text"`
+	Label        string `json:"label,omitzero"`
+	SourceTurnID string `json:"sourceTurnId,omitzero" is:"id"`
+}
+
+// Size is the length of the content's strings together.
+func (c Content) Size() int {
+	n := len(c.Text) + len(c.DisplayText)
+	for _, a := range c.Attachments {
+		n += len(a.Kind) + len(a.Name) + len(a.MimeType) + len(a.Ref.Kind) + len(a.Ref.RelativePath)
+	}
+	for _, q := range c.Quotes {
+		n += len(q.Text) + len(q.Label) + len(q.SourceTurnID)
+	}
+	return n
+}
+
+// check also reduces the content to the form in which it is stored and compared.
+func (c *Content) check() *fieldError {
+	if c.DisplayText == c.Text {
+		c.DisplayText = ""
+	}
+	if len(c.Attachments) == 0 {
+		c.Attachments = nil
+	}
+	if len(c.Quotes) == 0 {
+		c.Quotes = nil
+	}
+	items := len(c.Attachments) + len(c.Quotes)
+	switch {
+	case c.Text == "" && items == 0:
+		return invalid("is empty; give text, an attachment or a quote").in("text")
+	case items > MaxContentItems:
+		return tooLarge("has %d attachments and quotes, and the limit is %d; send fewer", items, MaxContentItems)
+	case c.Size() > MaxMessageBytes:
+		return tooLarge("holds %d bytes, and the limit is 1 MiB; put the bulk in a file and attach it", c.Size())
+	}
+	return nil
+}
+
+func staysInside(relative string) bool {
+	clean := path.Clean(relative)
+	return !path.IsAbs(clean) && clean != "." && clean != ".." && !strings.HasPrefix(clean, "../")
+}

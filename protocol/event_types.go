@@ -1,0 +1,312 @@
+package protocol
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+)
+
+var eventBodies = []EventBody{
+	(*SessionCreated)(nil),
+	(*SessionUpdated)(nil),
+	(*SessionStateChanged)(nil),
+	(*AgentChanged)(nil),
+	(*MessageQueued)(nil),
+	(*QueueRetracted)(nil),
+	(*QueueReordered)(nil),
+	(*QueueEdited)(nil),
+	(*QueuePaused)(nil),
+	(*QueueResumed)(nil),
+	(*TurnAdmitted)(nil),
+	(*TurnStarted)(nil),
+	(*SteeringMessage)(nil),
+	(*Output)(nil),
+	(*OutputDropped)(nil),
+	(*ToolCall)(nil),
+	(*Plan)(nil),
+	(*AgentUpdate)(nil),
+	(*InteractionOpened)(nil),
+	(*InteractionClosed)(nil),
+	(*HookFinished)(nil),
+	(*TurnStopping)(nil),
+	(*TurnFinalizing)(nil),
+	(*TurnEnded)(nil),
+}
+
+// EventBodies returns a nil pointer of each type of event that this version knows.
+func EventBodies() []EventBody { return slices.Clone(eventBodies) }
+
+// SessionCreated is the first event of every ledger.
+type SessionCreated struct {
+	Session Session `json:"session"`
+	// SecretsRef names the private file that holds the session's secrets.
+	SecretsRef string `json:"secretsRef,omitzero"`
+}
+
+// SessionUpdated records a change of options.
+type SessionUpdated struct {
+	Session Session `json:"session"`
+}
+
+// SessionStateChanged records that an agent came (idle) or went (parked), or a kill (aborted).
+type SessionStateChanged struct {
+	State SessionState `json:"state"`
+}
+
+// AgentChanged replaces [Session.Agent].
+type AgentChanged struct {
+	Agent AgentInfo `json:"agent"`
+}
+
+// MessageQueued adds an entry to the queue.
+type MessageQueued struct {
+	EntryID        string      `json:"entryId"`
+	MessageID      string      `json:"messageId"`
+	Content        Content     `json:"content"`
+	Placement      Placement   `json:"placement"`
+	Disposition    Disposition `json:"disposition"`
+	ExpectedTurnID string      `json:"expectedTurnId,omitzero"`
+	From           *Sender     `json:"from,omitzero"`
+	SecretsRef     string      `json:"secretsRef,omitzero"`
+}
+
+// QueueRetracted takes entries out of the queue for good.
+type QueueRetracted struct {
+	EntryIDs  []string `json:"entryIds"`
+	Retracted []Entry  `json:"retracted"`
+	// TurnID is set by an interrupt, whose turn_stopping follows.
+	TurnID string `json:"turnId,omitzero"`
+}
+
+// QueueReordered lists the follow-ups in their new order. Steering that it
+// names becomes follow-ups: that is how steering outlives its turn.
+type QueueReordered struct {
+	EntryIDs []string `json:"entryIds"`
+}
+
+// QueueEdited replaces an entry's content.
+type QueueEdited struct {
+	EntryID string  `json:"entryId"`
+	Content Content `json:"content"`
+}
+
+// QueuePaused keeps follow-ups from starting.
+type QueuePaused struct {
+	PausedBy PausedBy `json:"pausedBy"`
+}
+
+// QueueResumed ends a pause.
+type QueueResumed struct{}
+
+// TurnAdmitted is a link of the admission chain. It also takes its message off the queue.
+type TurnAdmitted struct {
+	TurnID             string          `json:"turnId"`
+	RunID              string          `json:"runId"`
+	PreviousRootTurnID string          `json:"previousRootTurnId,omitzero"`
+	UserMessageID      string          `json:"userMessageId"`
+	SourceMessages     []SourceMessage `json:"sourceMessages"`
+	SecretsRef         string          `json:"secretsRef,omitzero"`
+}
+
+// SourceMessage is a message that started a turn.
+type SourceMessage struct {
+	MessageID   string      `json:"messageId"`
+	Content     Content     `json:"content"`
+	Placement   Placement   `json:"placement"`
+	Disposition Disposition `json:"disposition"`
+	From        *Sender     `json:"from,omitzero"`
+}
+
+// TurnStarted precedes a turn's first process. No such turn is ever started again.
+type TurnStarted struct {
+	TurnID string `json:"turnId"`
+	RunID  string `json:"runId"`
+}
+
+// SteeringMessage records that the backend took a message: handed over, not necessarily read.
+type SteeringMessage struct {
+	TurnID    string  `json:"turnId"`
+	MessageID string  `json:"messageId"`
+	Content   Content `json:"content"`
+}
+
+// Output is a piece of what a turn said: Text, or Base64 for bytes that aren't UTF-8.
+type Output struct {
+	TurnID string `json:"turnId"`
+	Stream string `json:"stream"`
+	Text   string `json:"text,omitzero"`
+	Base64 string `json:"base64,omitzero"`
+}
+
+// Bytes returns the output in whichever form it came.
+func (o *Output) Bytes() []byte {
+	if o.Base64 == "" {
+		return []byte(o.Text)
+	}
+	data, _ := base64.StdEncoding.DecodeString(o.Base64) // a host writes only valid base64
+	return data
+}
+
+// Streams of [Output].
+const (
+	StreamStdout  = "stdout"
+	StreamStderr  = "stderr"
+	StreamMessage = "message" // an agent's answer
+	StreamThought = "thought"
+	StreamUpdate  = "update" // the JSON of an agent's update that is too large or too deep for an event
+)
+
+// OutputDropped stands for output past the session's maxOutputBytes.
+type OutputDropped struct {
+	TurnID string `json:"turnId"`
+	Bytes  int64  `json:"bytes"`
+}
+
+// ToolCall is an agent's new tool call or an update of one, with the fields that it sent.
+type ToolCall struct {
+	TurnID     string          `json:"turnId"`
+	ToolCallID string          `json:"toolCallId"`
+	Title      string          `json:"title,omitzero"`
+	Kind       string          `json:"kind,omitzero"`
+	Status     string          `json:"status,omitzero"`
+	Content    json.RawMessage `json:"content,omitzero"`
+	Locations  json.RawMessage `json:"locations,omitzero"`
+	RawInput   json.RawMessage `json:"rawInput,omitzero"`
+	RawOutput  json.RawMessage `json:"rawOutput,omitzero"`
+}
+
+// Plan is an agent's plan, as it sent it.
+type Plan struct {
+	TurnID  string          `json:"turnId"`
+	Entries json.RawMessage `json:"entries"`
+}
+
+// AgentUpdate is any other update, as the agent sent it.
+type AgentUpdate struct {
+	TurnID string          `json:"turnId,omitzero"`
+	Update json.RawMessage `json:"update"`
+}
+
+// InteractionOpened records an agent's question.
+type InteractionOpened struct {
+	Interaction Interaction `json:"interaction"`
+}
+
+// InteractionClosed records a question's end.
+type InteractionClosed struct {
+	InteractionID string             `json:"interactionId"`
+	Outcome       InteractionOutcome `json:"outcome"`
+	OptionID      string             `json:"optionId,omitzero"`
+}
+
+// InteractionOutcome says how a question ended.
+type InteractionOutcome string
+
+// The ends of a question.
+const (
+	InteractionAnswered  InteractionOutcome = "answered"
+	InteractionCancelled InteractionOutcome = "cancelled"
+)
+
+// Values lists the outcomes.
+func (InteractionOutcome) Values() []InteractionOutcome {
+	return []InteractionOutcome{InteractionAnswered, InteractionCancelled}
+}
+
+// HookFinished records one hook's result.
+type HookFinished struct {
+	TurnID   string     `json:"turnId"`
+	Name     string     `json:"name"`
+	Phase    HookPhase  `json:"phase"`
+	Result   HookResult `json:"result"`
+	ExitCode *int       `json:"exitCode,omitzero"`
+	Message  string     `json:"message,omitzero"`
+}
+
+// TurnStopping records a stop. From here on the turn can only end cancelled.
+type TurnStopping struct {
+	TurnID      string      `json:"turnId"`
+	AbortSource AbortSource `json:"abortSource"`
+}
+
+// TurnFinalizing fixes a turn's outcome before its stop hooks run.
+type TurnFinalizing struct {
+	Turn
+}
+
+// TurnEnded is a turn's last event.
+type TurnEnded struct {
+	Turn
+}
+
+// EventType implements [EventBody].
+func (*SessionCreated) EventType() string { return "session_created" }
+
+// EventType implements [EventBody].
+func (*SessionUpdated) EventType() string { return "session_updated" }
+
+// EventType implements [EventBody].
+func (*SessionStateChanged) EventType() string { return "session_state" }
+
+// EventType implements [EventBody].
+func (*AgentChanged) EventType() string { return "agent_changed" }
+
+// EventType implements [EventBody].
+func (*MessageQueued) EventType() string { return "message_queued" }
+
+// EventType implements [EventBody].
+func (*QueueRetracted) EventType() string { return "queue_retracted" }
+
+// EventType implements [EventBody].
+func (*QueueReordered) EventType() string { return "queue_reordered" }
+
+// EventType implements [EventBody].
+func (*QueueEdited) EventType() string { return "queue_edited" }
+
+// EventType implements [EventBody].
+func (*QueuePaused) EventType() string { return "queue_paused" }
+
+// EventType implements [EventBody].
+func (*QueueResumed) EventType() string { return "queue_resumed" }
+
+// EventType implements [EventBody].
+func (*TurnAdmitted) EventType() string { return "turn_admitted" }
+
+// EventType implements [EventBody].
+func (*TurnStarted) EventType() string { return "turn_started" }
+
+// EventType implements [EventBody].
+func (*SteeringMessage) EventType() string { return "steering_message" }
+
+// EventType implements [EventBody].
+func (*Output) EventType() string { return "output" }
+
+// EventType implements [EventBody].
+func (*OutputDropped) EventType() string { return "output_dropped" }
+
+// EventType implements [EventBody].
+func (*ToolCall) EventType() string { return "tool_call" }
+
+// EventType implements [EventBody].
+func (*Plan) EventType() string { return "plan" }
+
+// EventType implements [EventBody].
+func (*AgentUpdate) EventType() string { return "agent_update" }
+
+// EventType implements [EventBody].
+func (*InteractionOpened) EventType() string { return "interaction_opened" }
+
+// EventType implements [EventBody].
+func (*InteractionClosed) EventType() string { return "interaction_closed" }
+
+// EventType implements [EventBody].
+func (*HookFinished) EventType() string { return "hook_finished" }
+
+// EventType implements [EventBody].
+func (*TurnStopping) EventType() string { return "turn_stopping" }
+
+// EventType implements [EventBody].
+func (*TurnFinalizing) EventType() string { return "turn_finalizing" }
+
+// EventType implements [EventBody].
+func (*TurnEnded) EventType() string { return "turn_ended" }

@@ -1,0 +1,36 @@
+package protocol
+
+import "time"
+
+// Limits that a host enforces.
+const (
+	MaxFrameBytes    = 16 << 20
+	MaxNesting       = 32
+	MaxInputValues   = 1 << 17 // keys and values in one request
+	HelloTimeout     = 5 * time.Second
+	MaxMessageBytes  = 1 << 20 // a Content's strings together
+	MaxContentItems  = 1024    // a Content's attachments and quotes together
+	MaxOptionBytes   = 1 << 20 // a session's options together, and any env
+	MaxQueueEntries  = 10_000
+	MaxQueueBytes    = 8 << 20
+	MaxIDLength      = 128
+	MaxNameLength    = 128
+	MaxInFlight      = 1024 // requests on one connection
+	MaxSubscriptions = 4096 // on one connection
+	MaxHooks         = 64
+	OutputTailBytes  = 64 << 10 // kept of the output past maxOutputBytes
+)
+
+// Defaults of a session's options.
+const (
+	DefaultStopGraceMs       = 3_000
+	DefaultMaxOutputBytes    = 256 << 20
+	DefaultHookBudgetMs      = 3_000
+	DefaultSubagentIdleTTLMs = 420_000
+)
+
+// Millis converts a field in milliseconds, without overflow.
+func Millis(ms int64) time.Duration {
+	const longest = int64(1<<63-1) / int64(time.Millisecond)
+	return time.Duration(min(ms, longest)) * time.Millisecond
+}

@@ -1,0 +1,42 @@
+package protocol
+
+// Operations on the host.
+var (
+	OpHostStatus    = plain[Empty, HostStatus]("host.status")
+	OpHostShutdown  = plain[HostShutdownInput, Empty]("host.shutdown")
+	OpHostRestart   = plain[HostRestartInput, Empty]("host.restart")
+	OpHostSubscribe = plain[Empty, HostSubscribeResult]("host.subscribe")
+)
+
+// HostStatus describes a live host.
+type HostStatus struct {
+	RootID       string `json:"rootId"`
+	HostEpoch    string `json:"hostEpoch"`
+	PID          int    `json:"pid"`
+	Version      string `json:"version"`
+	Connections  int    `json:"connections"`
+	RunningTurns int    `json:"runningTurns"`
+	// Restarting is true while the host finishes its turns before a handover.
+	Restarting bool `json:"restarting,omitzero"`
+}
+
+// HostShutdownInput asks the host to cancel its turns, keep its queues and exit.
+type HostShutdownInput struct{ Origin }
+
+// HostRestartInput asks the host to finish its turns, start no more, and hand
+// the root to a new epoch. The answer comes at once.
+type HostRestartInput struct {
+	Origin
+	// Binary is the program that takes over. The default is the host's own path.
+	Binary string `json:"binary,omitzero" is:"absolute"`
+	// OnlyIfNewer does nothing unless Binary's version is newer than the host's,
+	// and than that of any handover under way.
+	OnlyIfNewer bool `json:"onlyIfNewer,omitzero"`
+}
+
+// HostSubscribeResult lists every session. A [SummaryFrame] follows for each
+// change; a slow reader gets only the latest of each session.
+type HostSubscribeResult struct {
+	SubscriptionID string    `json:"subscriptionId"`
+	Sessions       []Summary `json:"sessions"`
+}

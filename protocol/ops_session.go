@@ -1,0 +1,216 @@
+package protocol
+
+import "strings"
+
+// Operations on sessions and their ledgers.
+var (
+	OpSessionCreate     = identified[SessionCreateInput, Session]("session.create", "sessionId")
+	OpSessionQuery      = plain[SessionQueryInput, Snapshot]("session.query")
+	OpSessionList       = plain[Empty, SessionListResult]("session.list")
+	OpSessionEvents     = plain[SessionEventsInput, SessionEventsResult]("session.events")
+	OpSessionRemove     = plain[SessionInput, Empty]("session.remove")
+	OpSessionUpdate     = fenced[SessionUpdateInput, Session]("session.update", "updateId")
+	OpSessionPark       = plain[SessionInput, Session]("session.park")
+	OpSessionRevive     = plain[SessionReviveInput, Session]("session.revive")
+	OpSessionKill       = plain[SessionInput, Session]("session.kill")
+	OpInteractionAnswer = plain[InteractionAnswerInput, Empty]("interaction.answer")
+	OpSubscriptionOpen  = plain[SubscriptionOpenInput, SubscriptionOpenResult]("subscription.open")
+	OpSubscriptionClose = plain[SubscriptionCloseInput, Empty]("subscription.close")
+)
+
+// Env is a child's whole environment. Its values are secrets. Nil means the
+// default (the session's, else the host's); an empty map means none.
+type Env map[string]string
+
+func (e *Env) check() *fieldError {
+	size := 0
+	for name, value := range *e {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return invalid("has the name %q, which no variable can have", clip(name))
+		}
+		if strings.ContainsRune(value, 0) {
+			return invalid("holds a NUL character, which no variable can").in(clip(name))
+		}
+		size += len(name) + len(value)
+	}
+	if size > MaxOptionBytes {
+		return tooLarge("holds %d bytes, and the limit is 1 MiB; pass fewer variables", size)
+	}
+	return nil
+}
+
+// SessionCreateInput makes a session. See [Session] for the options.
+type SessionCreateInput struct {
+	Origin
+	SessionID       string      `json:"sessionId,omitzero" is:"uuid"`
+	Name            string      `json:"name,omitzero" is:"name"`
+	Backend         *Backend    `json:"backend,omitzero"`
+	Cwd             string      `json:"cwd,omitzero" is:"absolute"`
+	Env             Env         `json:"env,omitzero" secret:"true"`
+	OnFailure       OnFailure   `json:"onFailure,omitzero"`
+	TurnTimeoutMs   int64       `json:"turnTimeoutMs,omitzero"`
+	StopGraceMs     *int64      `json:"stopGraceMs,omitzero"`
+	MaxOutputBytes  *int64      `json:"maxOutputBytes,omitzero"`
+	Permissions     Permissions `json:"permissions,omitzero"`
+	IdleTTLMs       *int64      `json:"idleTtlMs,omitzero"`
+	ParentSessionID string      `json:"parentSessionId,omitzero" is:"uuid"`
+	// Hooks defaults to those of the root's config file.
+	Hooks        []Hook  `json:"hooks,omitzero"`
+	HookBudgetMs *int64  `json:"hookBudgetMs,omitzero"`
+	Access       *Access `json:"access,omitzero"`
+	HubTools     bool    `json:"hubTools,omitzero"`
+	Mode         string  `json:"mode,omitzero" is:"filled"`
+	Model        string  `json:"model,omitzero" is:"filled"`
+}
+
+func (in *SessionCreateInput) check() *fieldError {
+	if in.Backend == nil {
+		in.Backend = &Backend{Kind: BackendShell}
+	}
+	if in.Backend.Kind != BackendACP {
+		for _, option := range []struct {
+			name string
+			set  bool
+		}{{"hubTools", in.HubTools}, {"mode", in.Mode != ""}, {"model", in.Model != ""}} {
+			if option.set {
+				return invalid("is for the acp backend, not %s; leave it out", in.Backend.Kind).in(option.name)
+			}
+		}
+	}
+	if err := checkHooks(in.Hooks); err != nil {
+		return err
+	}
+	return checkOptionSize(in)
+}
+
+// SessionUpdateInput changes the options that it names.
+type SessionUpdateInput struct {
+	Origin
+	SessionID    string      `json:"sessionId" is:"uuid"`
+	UpdateID     string      `json:"updateId" is:"id"`
+	Permissions  Permissions `json:"permissions,omitzero"`
+	IdleTTLMs    *int64      `json:"idleTtlMs,omitzero"`
+	Hooks        []Hook      `json:"hooks,omitzero"`
+	HookBudgetMs *int64      `json:"hookBudgetMs,omitzero"`
+	OnFailure    OnFailure   `json:"onFailure,omitzero"`
+	Mode         string      `json:"mode,omitzero" is:"filled"`
+	Model        string      `json:"model,omitzero" is:"filled"`
+}
+
+func (in *SessionUpdateInput) check() *fieldError {
+	if err := checkHooks(in.Hooks); err != nil {
+		return err
+	}
+	return checkOptionSize(in)
+}
+
+func checkOptionSize(input any) *fieldError {
+	if size := len(meaning(input)); size > MaxOptionBytes {
+		return tooLarge("holds %d bytes of options, and the limit is 1 MiB; move long commands into files", size)
+	}
+	return nil
+}
+
+// SessionInput names the session of a mutation that may be repeated.
+type SessionInput struct {
+	Origin
+	SessionID string `json:"sessionId" is:"uuid"`
+}
+
+// SessionReviveInput starts a parked agent.
+type SessionReviveInput struct {
+	Origin
+	SessionID string `json:"sessionId" is:"uuid"`
+	// Fresh starts a new conversation instead of resuming the last.
+	Fresh bool `json:"fresh,omitzero"`
+}
+
+// SessionQueryInput names a session by id or by name.
+type SessionQueryInput struct {
+	SessionID string `json:"sessionId,omitzero" is:"uuid"`
+	Name      string `json:"name,omitzero" is:"name"`
+}
+
+func (in *SessionQueryInput) check() *fieldError {
+	if (in.SessionID == "") == (in.Name == "") {
+		return invalid("needs either sessionId or name")
+	}
+	return nil
+}
+
+// SessionListResult lists the sessions, oldest first.
+type SessionListResult struct {
+	Sessions []Session `json:"sessions"`
+}
+
+// SessionEventsInput asks for a page of a ledger.
+type SessionEventsInput struct {
+	SessionID string `json:"sessionId" is:"uuid"`
+	AfterSeq  int64  `json:"afterSeq,omitzero"`
+	Limit     int    `json:"limit,omitzero" is:"positive"`
+}
+
+// SessionEventsResult is a page of a ledger. It may be shorter than the limit.
+type SessionEventsResult struct {
+	Events []Event `json:"events"`
+	More   bool    `json:"more"`
+}
+
+// InteractionAnswerInput answers an agent's question. The first answer wins.
+type InteractionAnswerInput struct {
+	Origin
+	SessionID     string `json:"sessionId" is:"uuid"`
+	InteractionID string `json:"interactionId" is:"id"`
+	OptionID      string `json:"optionId"`
+}
+
+// SubscriptionOpenInput follows a session's ledger.
+type SubscriptionOpenInput struct {
+	SessionID  string      `json:"sessionId" is:"uuid"`
+	Transcript *Transcript `json:"transcript,omitzero"`
+}
+
+// Transcript says where a subscription starts.
+type Transcript struct {
+	Kind  TranscriptKind `json:"kind"`
+	Seq   *int64         `json:"seq,omitzero"`   // with after
+	Turns *int           `json:"turns,omitzero"` // with tail
+}
+
+func (t *Transcript) check() *fieldError {
+	switch {
+	case (t.Seq != nil) != (t.Kind == TranscriptAfter):
+		return invalid(`is needed with the kind "after", and with no other`).in("seq")
+	case (t.Turns != nil) != (t.Kind == TranscriptTail):
+		return invalid(`is needed with the kind "tail", and with no other`).in("turns")
+	}
+	return nil
+}
+
+// TranscriptKind is the kind of a [Transcript].
+type TranscriptKind string
+
+// The starts of a subscription.
+const (
+	TranscriptNone  TranscriptKind = "none"  // after the snapshot
+	TranscriptAfter TranscriptKind = "after" // after Seq
+	TranscriptTail  TranscriptKind = "tail"  // at the admission of the last Turns turns
+)
+
+// Values lists the kinds.
+func (TranscriptKind) Values() []TranscriptKind {
+	return []TranscriptKind{TranscriptNone, TranscriptAfter, TranscriptTail}
+}
+
+// SubscriptionOpenResult precedes the subscription's first event.
+type SubscriptionOpenResult struct {
+	SubscriptionID string   `json:"subscriptionId"`
+	Snapshot       Snapshot `json:"snapshot"`
+	// AfterSeq is the seq before the first event that will be sent: the cursor to resume from.
+	AfterSeq int64 `json:"afterSeq"`
+}
+
+// SubscriptionCloseInput ends a subscription of this connection. It may be repeated.
+type SubscriptionCloseInput struct {
+	SubscriptionID string `json:"subscriptionId" is:"id"`
+}

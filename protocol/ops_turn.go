@@ -1,0 +1,109 @@
+package protocol
+
+// Operations on messages and turns.
+var (
+	OpTurnStart     = identified[TurnStartInput, TurnStartResult]("turn.start", "turnId")
+	OpSubmit        = fenced[SubmitInput, SubmitResult]("turn.message.submit", "messageId")
+	OpMessageQuery  = plain[MessageQueryInput, MessageQueryResult]("message.query")
+	OpTurnQuery     = plain[TurnInput, Turn]("turn.query")
+	OpTurnWait      = plain[TurnInput, Turn]("turn.wait")
+	OpTurnList      = plain[TurnListInput, TurnListResult]("turn.list")
+	OpTurnStop      = plain[TurnStopInput, Turn]("turn.stop")
+	OpTurnInterrupt = fenced[TurnInterruptInput, TurnInterruptResult]("turn.interrupt", "interruptId")
+)
+
+// TurnStartInput starts a turn now, past the queue.
+type TurnStartInput struct {
+	Origin
+	SessionID string  `json:"sessionId" is:"uuid"`
+	TurnID    string  `json:"turnId" is:"id"`
+	Content   Content `json:"content"`
+	Env       Env     `json:"env,omitzero" secret:"true"`
+}
+
+// TurnStartResult shows the turn as it is now.
+type TurnStartResult struct {
+	Kind string `json:"kind"` // "started"
+	Turn Turn   `json:"turn"`
+}
+
+// SubmitInput hands a message to a session.
+type SubmitInput struct {
+	Origin
+	SessionID string    `json:"sessionId" is:"uuid"`
+	MessageID string    `json:"messageId" is:"id"`
+	Content   Content   `json:"content"`
+	Placement Placement `json:"placement"`
+	// ExpectedTurnID makes the message steering for that turn, or nothing.
+	ExpectedTurnID string `json:"expectedTurnId,omitzero" is:"id"`
+	Env            Env    `json:"env,omitzero" secret:"true"`
+}
+
+// SubmitResult has a TurnID if the message started a turn, and else its place in the queue.
+type SubmitResult struct {
+	Disposition   Disposition `json:"disposition"`
+	TurnID        string      `json:"turnId,omitzero"`
+	EntryID       string      `json:"entryId,omitzero"`
+	QueueRevision int64       `json:"queueRevision,omitzero"`
+}
+
+// MessageQueryInput names a message.
+type MessageQueryInput struct {
+	SessionID string `json:"sessionId" is:"uuid"`
+	MessageID string `json:"messageId" is:"id"`
+}
+
+// MessageQueryResult says where a message is, and which turn took it.
+type MessageQueryResult struct {
+	State  MessageState `json:"state"`
+	TurnID string       `json:"turnId,omitzero"`
+}
+
+// TurnInput names a turn.
+type TurnInput struct {
+	SessionID string `json:"sessionId" is:"uuid"`
+	TurnID    string `json:"turnId" is:"id"`
+}
+
+// TurnListInput asks for a page of turns, newest first.
+type TurnListInput struct {
+	SessionID    string `json:"sessionId" is:"uuid"`
+	BeforeTurnID string `json:"beforeTurnId,omitzero" is:"id"`
+	Limit        int    `json:"limit,omitzero" is:"positive"`
+}
+
+// TurnListResult is a page of turns. It may be shorter than the limit.
+type TurnListResult struct {
+	Turns []ListedTurn `json:"turns"`
+	More  bool         `json:"more"`
+}
+
+// ListedTurn is a turn and the seq of its admission.
+type ListedTurn struct {
+	Turn
+	FirstSeq int64 `json:"firstSeq"`
+}
+
+// TurnStopInput cancels a run; the queue goes on.
+type TurnStopInput struct {
+	Origin
+	SessionID string `json:"sessionId" is:"uuid"`
+	TurnID    string `json:"turnId" is:"id"`
+	RunID     string `json:"runId" is:"id"`
+}
+
+// TurnInterruptInput retracts every entry and cancels the run, in one step.
+type TurnInterruptInput struct {
+	Origin
+	SessionID   string `json:"sessionId" is:"uuid"`
+	InterruptID string `json:"interruptId" is:"id"`
+	TurnID      string `json:"turnId" is:"id"`
+	RunID       string `json:"runId" is:"id"`
+}
+
+// TurnInterruptResult comes once the turn has ended.
+type TurnInterruptResult struct {
+	QueueRevision int64   `json:"queueRevision"`
+	Retracted     []Entry `json:"retracted"`
+	Turn          Turn    `json:"turn"`
+}

@@ -1,0 +1,173 @@
+package protocol
+
+import "slices"
+
+// Snapshot is a session as of event Seq.
+type Snapshot struct {
+	Seq          int64         `json:"seq"`
+	Session      Session       `json:"session"`
+	Queue        Queue         `json:"queue"`
+	Turn         *Turn         `json:"turn,omitzero"` // the latest one
+	Interactions []Interaction `json:"interactions,omitzero"`
+}
+
+// Clone returns a copy that later calls of Apply on either side leave alone.
+func (s Snapshot) Clone() Snapshot {
+	s.Queue.Steering = append([]Entry{}, s.Queue.Steering...)
+	s.Queue.Followup = append([]Entry{}, s.Queue.Followup...)
+	s.Interactions = slices.Clone(s.Interactions)
+	if s.Turn != nil {
+		s.Turn = new(*s.Turn)
+	}
+	return s
+}
+
+// Summary returns what a list of sessions shows of this one.
+func (s Snapshot) Summary() Summary {
+	summary := Summary{Session: s.Session, Queued: s.Queue.Len(), PausedBy: s.Queue.PausedBy}
+	if s.Turn != nil {
+		summary.Turn = new(*s.Turn)
+	}
+	return summary
+}
+
+// Apply turns the snapshot into the host's next one, in place. It ignores
+// events at or before Seq, so a transcript may be passed through it whole.
+func (s *Snapshot) Apply(e Event) {
+	if e.Seq <= s.Seq {
+		return
+	}
+	s.Seq = e.Seq
+	s.Queue.apply(e)
+	s.applyToTurn(e)
+	switch b := e.Body.(type) {
+	case *SessionCreated:
+		s.Session, s.Queue = b.Session, Queue{Steering: []Entry{}, Followup: []Entry{}}
+	case *SessionUpdated:
+		s.Session = b.Session
+	case *AgentChanged:
+		s.Session.Agent = new(b.Agent)
+	case *SessionStateChanged:
+		s.Session.Resident = b.State == StateIdle
+		if b.State == StateAborted {
+			s.Session.State = StateAborted
+		}
+	}
+	s.Session.State = s.state()
+}
+
+func (s *Snapshot) state() SessionState {
+	switch {
+	case s.Session.State == StateAborted:
+		return StateAborted
+	case s.Turn != nil && !s.Turn.Status.Ended():
+		return StateRunning
+	case s.Session.Backend.Kind == BackendACP && !s.Session.Resident:
+		return StateParked
+	}
+	return StateIdle
+}
+
+func (s *Snapshot) applyToTurn(e Event) {
+	if b, ok := e.Body.(*TurnAdmitted); ok {
+		s.Turn = &Turn{SessionID: s.Session.SessionID, TurnID: b.TurnID, RunID: b.RunID, Status: StatusAdmitted, AdmittedAt: e.At}
+	}
+	if s.Turn == nil {
+		return
+	}
+	switch b := e.Body.(type) {
+	case *TurnStarted:
+		s.Turn.Status, s.Turn.StartedAt = StatusRunning, e.At
+	case *TurnStopping:
+		s.Turn.AbortSource = b.AbortSource
+	case *InteractionOpened:
+		s.Interactions = append(s.Interactions, b.Interaction)
+		s.Turn.Status = StatusWaitingForUser
+	case *InteractionClosed:
+		s.Interactions = slices.DeleteFunc(s.Interactions, func(i Interaction) bool { return i.InteractionID == b.InteractionID })
+		if len(s.Interactions) == 0 {
+			s.Interactions, s.Turn.Status = nil, StatusRunning
+		}
+	case *TurnFinalizing:
+		*s.Turn = b.Turn
+		s.Turn.Status, s.Turn.Finalizing = StatusRunning, true
+	case *TurnEnded:
+		*s.Turn = b.Turn
+	}
+}
+
+func (q *Queue) apply(e Event) {
+	q.QueueRevision = max(q.QueueRevision, e.QueueRevision)
+	switch b := e.Body.(type) {
+	case *MessageQueued:
+		q.add(b)
+	case *TurnAdmitted:
+		// Only an admission from the queue has a revision; the others need no search.
+		if e.QueueRevision != 0 {
+			q.Followup = withoutMessage(q.Followup, b.UserMessageID)
+		}
+	case *SteeringMessage:
+		q.Steering = withoutMessage(q.Steering, b.MessageID)
+	case *QueueRetracted:
+		gone := make(map[string]bool, len(b.EntryIDs))
+		for _, id := range b.EntryIDs {
+			gone[id] = true
+		}
+		isGone := func(entry Entry) bool { return gone[entry.EntryID] }
+		q.Steering, q.Followup = slices.DeleteFunc(q.Steering, isGone), slices.DeleteFunc(q.Followup, isGone)
+	case *QueueReordered:
+		q.reorder(b.EntryIDs)
+	case *QueueEdited:
+		for _, list := range [][]Entry{q.Steering, q.Followup} {
+			if at := slices.IndexFunc(list, func(entry Entry) bool { return entry.EntryID == b.EntryID }); at >= 0 {
+				list[at].Content = b.Content
+			}
+		}
+	case *QueuePaused:
+		q.PausedBy = b.PausedBy
+	case *QueueResumed:
+		q.PausedBy = ""
+	}
+}
+
+func (q *Queue) add(b *MessageQueued) {
+	entry := Entry{b.EntryID, b.MessageID, b.Content, b.Placement, MessageStateQueued, b.From}
+	if b.Disposition == DispositionSteering {
+		q.Steering = append(q.Steering, entry)
+		return
+	}
+	at := len(q.Followup)
+	if b.Placement == CurrentTurn {
+		if first := slices.IndexFunc(q.Followup, func(e Entry) bool { return e.Placement == NextTurn }); first >= 0 {
+			at = first
+		}
+	}
+	q.Followup = slices.Insert(q.Followup, at, entry)
+}
+
+func (q *Queue) reorder(ids []string) {
+	byID := make(map[string]Entry, q.Len())
+	for _, entry := range slices.Concat(q.Steering, q.Followup) {
+		byID[entry.EntryID] = entry
+	}
+	q.Followup = make([]Entry, 0, len(ids))
+	for _, id := range ids {
+		if entry, ok := byID[id]; ok {
+			q.Followup = append(q.Followup, entry)
+			delete(byID, id)
+		}
+	}
+	q.Steering = slices.DeleteFunc(q.Steering, func(e Entry) bool { _, stays := byID[e.EntryID]; return !stays })
+}
+
+func withoutMessage(list []Entry, messageID string) []Entry {
+	switch at := slices.IndexFunc(list, func(e Entry) bool { return e.MessageID == messageID }); at {
+	case -1:
+		return list
+	case 0: // the usual case, in constant time
+		list[0] = Entry{}
+		return list[1:]
+	default:
+		return slices.Delete(list, at, at+1)
+	}
+}

@@ -1,0 +1,81 @@
+package protocol
+
+import "time"
+
+// Turn is the work that one message starts. RunID names its execution.
+type Turn struct {
+	SessionID string     `json:"sessionId"`
+	TurnID    string     `json:"turnId"`
+	RunID     string     `json:"runId"`
+	Status    TurnStatus `json:"status"`
+	// Finalizing is true while stop hooks run. The outcome's other fields are set by then.
+	Finalizing   bool         `json:"finalizing,omitzero"`
+	ExitCode     *int         `json:"exitCode,omitzero"`
+	Signal       string       `json:"signal,omitzero"` // such as SIGKILL
+	FailureClass FailureClass `json:"failureClass,omitzero"`
+	AbortSource  AbortSource  `json:"abortSource,omitzero"`
+	StopReason   string       `json:"stopReason,omitzero"`
+	Message      string       `json:"message,omitzero"`
+	AdmittedAt   time.Time    `json:"admittedAt"`
+	StartedAt    time.Time    `json:"startedAt,omitzero"`
+	EndedAt      time.Time    `json:"endedAt,omitzero"`
+}
+
+// TurnStatus says how far a turn has come.
+type TurnStatus string
+
+// The statuses of a turn.
+const (
+	StatusAdmitted       TurnStatus = "admitted"
+	StatusRunning        TurnStatus = "running"
+	StatusWaitingForUser TurnStatus = "waiting_for_user"
+	StatusCompleted      TurnStatus = "completed"
+	StatusFailed         TurnStatus = "failed"
+	StatusCancelled      TurnStatus = "cancelled"
+)
+
+// Values lists the statuses.
+func (TurnStatus) Values() []TurnStatus {
+	return []TurnStatus{StatusAdmitted, StatusRunning, StatusWaitingForUser, StatusCompleted, StatusFailed, StatusCancelled}
+}
+
+// Ended reports whether the status is final.
+func (s TurnStatus) Ended() bool {
+	return s == StatusCompleted || s == StatusFailed || s == StatusCancelled
+}
+
+// FailureClass says why a turn failed.
+type FailureClass string
+
+// The ways to fail.
+const (
+	FailureExitCode      FailureClass = "exit_code"
+	FailureSignal        FailureClass = "signal"
+	FailureSpawn         FailureClass = "spawn_failed"
+	FailureTimeout       FailureClass = "timeout"
+	FailureHostRestarted FailureClass = "host_restarted"
+	FailureKeeperLost    FailureClass = "keeper_lost"
+	FailureAgent         FailureClass = "agent_error"
+)
+
+// Values lists the classes.
+func (FailureClass) Values() []FailureClass {
+	return []FailureClass{FailureExitCode, FailureSignal, FailureSpawn, FailureTimeout, FailureHostRestarted, FailureKeeperLost, FailureAgent}
+}
+
+// AbortSource says what cancelled a turn.
+type AbortSource string
+
+// The sources of a cancellation.
+const (
+	AbortStop           AbortSource = "stop"
+	AbortInterrupt      AbortSource = "interrupt"
+	AbortHostShutdown   AbortSource = "host_shutdown"
+	AbortSessionKilled  AbortSource = "session_killed"
+	AbortSessionRemoved AbortSource = "session_removed"
+)
+
+// Values lists the sources.
+func (AbortSource) Values() []AbortSource {
+	return []AbortSource{AbortStop, AbortInterrupt, AbortHostShutdown, AbortSessionKilled, AbortSessionRemoved}
+}
