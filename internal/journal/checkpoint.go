@@ -1,0 +1,178 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/index"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// CacheDir is the directory, inside a log's, of all that can be rebuilt from it.
+const CacheDir = "cache"
+
+const (
+	// checkpointVersion changes with the form of any owner's state. Other versions are rebuilt.
+	checkpointVersion = 1
+
+	// These bound what opening a log replays.
+	checkpointEvents = 2048
+	checkpointBytes  = 16 << 20
+
+	// While a log is replayed, its index is flushed every so many entries.
+	rebuildEntries = 1 << 16
+)
+
+// checkpointFile is the state as of one line. That line's checksum ties it to the log.
+type checkpointFile struct {
+	Version int              `json:"version"`
+	Last    storage.Position `json:"last"`
+	Sum     uint32           `json:"sum"`
+	Index   index.Manifest   `json:"index"`
+	State   json.RawMessage  `json:"state"`
+}
+
+// checkpointMark counts what the log has gained since the last checkpoint, whose size is also kept.
+type checkpointMark struct{ events, bytes, size int64 }
+
+var errStale = errors.New("the checkpoint does not match the log")
+
+// Open recovers the log at path and brings the owner's durable state up to date.
+// Damage in the part that it reads is a *storage.Damage. It needs no lock.
+func Open[E any](env *Env, path string, codec Codec[E], owner Owner[E]) (*Journal[E], error) {
+	j := &Journal[E]{env: env, dir: env.Dir(path), codec: codec, owner: owner}
+	from, err := j.restore()
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			env.Log.Warn("rebuilding a cache from its log", "log", path, "reason", err)
+		}
+		from, j.saved, j.last = storage.Start(), checkpointMark{}, storage.Record{}
+		j.index = index.Open(env.FS, j.cacheDir(), index.Manifest{})
+		if err := owner.Restore(nil); err != nil {
+			return nil, err
+		}
+	}
+	if j.log, err = j.dir.Open(from, j.replay); err != nil {
+		j.index.Close()
+		return nil, err
+	}
+	j.end = j.log.End()
+	if j.log.Torn != "" {
+		env.Log.Warn("cut a torn last line, which was never acknowledged", "savedAs", j.log.Torn)
+	}
+	if j.checkpointDue() {
+		j.checkpoint()
+	}
+	return j, nil
+}
+
+func (j *Journal[E]) cacheDir() string       { return filepath.Join(j.dir.Path, CacheDir) }
+func (j *Journal[E]) checkpointPath() string { return filepath.Join(j.cacheDir(), "checkpoint") }
+
+func (j *Journal[E]) restore() (storage.Position, error) {
+	var c checkpointFile
+	if err := fsys.ReadSealed(j.env.FS, j.checkpointPath(), &c); err != nil {
+		return storage.Position{}, err
+	}
+	reader := j.dir.NewReader(c.Last)
+	defer reader.Close()
+	last, err := reader.Next()
+	if err != nil || last.Sum != c.Sum || c.Version != checkpointVersion {
+		return storage.Position{}, errStale
+	}
+	j.last, j.saved.size = last, int64(len(c.State))
+	j.last.JSON = nil
+	j.index = index.Open(j.env.FS, j.cacheDir(), c.Index)
+	return last.Next, j.owner.Restore(c.State)
+}
+
+func (j *Journal[E]) replay(record storage.Record) error {
+	event, err := j.decode(record)
+	if err != nil {
+		return err
+	}
+	j.absorb(record, event, j.codec.Keys(event))
+	if j.index.Unflushed() >= rebuildEntries {
+		_, _ = j.index.Flush(0, record.Sum) // on a full disk the entries stay in memory
+	}
+	return nil
+}
+
+func (j *Journal[E]) decode(record storage.Record) (E, error) {
+	event, err := j.codec.Decode(record)
+	if err != nil {
+		err = &storage.Damage{Position: record.Position, Path: filepath.Join(j.dir.Path, record.File()), Reason: err.Error()}
+	}
+	return event, err
+}
+
+// checkpointDue waits for the log to gain twice the last checkpoint's size, so
+// that a large state adds only a constant to the cost of an event.
+func (j *Journal[E]) checkpointDue() bool {
+	events := int64(cmp.Or(j.env.CheckpointEvents, checkpointEvents))
+	return (j.saved.events >= events || j.saved.bytes >= checkpointBytes) && j.saved.bytes >= 2*j.saved.size
+}
+
+// checkpoint only logs a failure: the next start is slower, and no more.
+func (j *Journal[E]) checkpoint() {
+	if j.saved.events == 0 {
+		return
+	}
+	err := j.writeCheckpoint()
+	if errors.Is(err, index.ErrCorrupt) {
+		if err = j.rebuildIndex(err); err == nil {
+			err = j.writeCheckpoint()
+		}
+	}
+	if err != nil {
+		j.env.Log.Warn("writing a checkpoint failed", "log", j.dir.Path, "error", err)
+	}
+	j.saved.events, j.saved.bytes = 0, 0
+}
+
+func (j *Journal[E]) writeCheckpoint() error {
+	c := checkpointFile{Version: checkpointVersion, Last: j.last.Position, Sum: j.last.Sum}
+	var err error
+	if c.Index, err = j.index.Flush(cmp.Or(j.env.CheckpointEvents, checkpointEvents)/8, c.Sum); err != nil {
+		return err
+	}
+	if c.State, err = j.owner.Checkpoint(); err != nil {
+		return err
+	}
+	j.saved.size = int64(len(c.State))
+	if err := fsys.WriteCache(j.env.FS, j.checkpointPath(), c); err != nil {
+		return err
+	}
+	return j.index.Sweep()
+}
+
+func (j *Journal[E]) rebuildIndex(reason error) error {
+	j.env.Log.Warn("rebuilding an index from its log", "log", j.dir.Path, "reason", reason)
+	j.index.Close()
+	fresh := index.Open(j.env.FS, j.cacheDir(), index.Manifest{})
+	var failure error
+	_, err := j.readFiles(storage.Start(), j.end, func(record storage.Record) bool {
+		var event E
+		if event, failure = j.decode(record); failure != nil {
+			return false
+		}
+		for _, key := range j.codec.Keys(event) {
+			fresh.Add(key, record.Position)
+		}
+		if fresh.Unflushed() >= rebuildEntries {
+			_, _ = fresh.Flush(0, record.Sum) // on a full disk the entries stay in memory
+		}
+		return true
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		fresh.Close()
+		return err
+	}
+	j.index = fresh
+	j.saved.events++ // so that the next checkpoint is written
+	return nil
+}
