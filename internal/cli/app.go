@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/runtimehost/runtime-host/internal/termtext"
+)
+
+// app is what all commands share: the standard streams and the common flags.
+type app struct {
+	stdin, stdout, stderr *os.File
+
+	rootFlag string // --root; see rootDir
+	json     bool   // --json; see jsonFlag
+	ssh      string // --ssh; see sshFlag
+	started  bool   // the command line was accepted
+}
+
+// jsonFlag gives a command --json.
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON, for scripts")
+}
+
+// sshFlag gives a command --ssh. Every command that talks to a host has it.
+func (a *app) sshFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.ssh, "ssh", "", "use the host on the machine `HOST`, through ssh")
+}
+
+// printJSON prints a value as one line.
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printf prints one line of a result, made safe for a terminal.
+func (a *app) printf(format string, args ...any) error {
+	_, err := fmt.Fprintln(a.stdout, termtext.Line(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// printResult prints value with --json, and else one line for people.
+func (a *app) printResult(value any, format string, args ...any) error {
+	if a.json {
+		return a.printJSON(value)
+	}
+	return a.printf(format, args...)
+}
+
+// printTable prints a table, cut to the screen's width if stdout is one.
+func (a *app) printTable(table *termtext.Table) error {
+	if width, _, err := term.GetSize(int(a.stdout.Fd())); err == nil {
+		table.MaxWidth = width
+	}
+	return table.Print(a.stdout)
+}
+
+// notef prints a remark that is no part of the result, on stderr.
+func (a *app) notef(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "runtime-host: %s\n", termtext.Line(fmt.Sprintf(format, args...)))
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

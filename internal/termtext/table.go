@@ -1,0 +1,82 @@
+package termtext
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"strings"
+)
+
+const (
+	columnGap = 2
+	// narrowest keeps ids and states whole, however small the screen.
+	narrowest = 16
+)
+
+// Table lines up cells of any text in columns.
+type Table struct {
+	// MaxWidth, if positive, is the width to fit by cutting the widest columns.
+	MaxWidth int
+
+	rows   [][]string
+	widths []int
+}
+
+// NewTable starts a table, with a header row if one is given.
+func NewTable(header ...string) *Table {
+	t := &Table{}
+	if len(header) > 0 {
+		t.Row(header...)
+	}
+	return t
+}
+
+// Row adds a row. Each cell goes through [Line].
+func (t *Table) Row(cells ...string) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		if i == len(t.widths) {
+			t.widths = append(t.widths, 0)
+		}
+		row[i] = Line(cell)
+		t.widths[i] = max(t.widths[i], Width(row[i]))
+	}
+	t.rows = append(t.rows, row)
+}
+
+// Print writes the table.
+func (t *Table) Print(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	widths := t.fittedWidths()
+	for _, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			if widths[i] < t.widths[i] {
+				cell = Truncate(cell, widths[i])
+			}
+			if i < len(row)-1 {
+				cell = Pad(cell, widths[i]+columnGap)
+			}
+			line.WriteString(cell)
+		}
+		out.WriteString(strings.TrimRight(line.String(), " "))
+		out.WriteByte('\n')
+	}
+	return out.Flush()
+}
+
+func (t *Table) fittedWidths() []int {
+	widths := slices.Clone(t.widths)
+	if t.MaxWidth <= 0 || len(widths) == 0 {
+		return widths
+	}
+	total := columnGap * (len(widths) - 1)
+	for i := range widths {
+		widths[i] = min(widths[i], t.MaxWidth)
+		total += widths[i]
+	}
+	for ; total > t.MaxWidth && slices.Max(widths) > narrowest; total-- {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
+	return widths
+}
