@@ -1,0 +1,135 @@
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// floodRead is a read so large that the child may have waited for it.
+	floodRead = 32 << 10
+	// floodBuffer is the size of a read buffer, and of the pipe of a child that floods.
+	floodBuffer = 256 << 10
+)
+
+var buffers = sync.Pool{New: func() any { return new([floodBuffer]byte) }}
+
+// Output is a child's stdout or stderr, for one reader at a time. It ends when
+// the pipe does, or once the processes are gone and all that they wrote has been
+// read, even if a stranger holds the pipe. At its end it closes itself.
+type Output struct {
+	file *os.File
+	raw  syscall.RawConn
+	gone atomic.Bool
+	left int // bytes to read since the processes went, or -1 before that is known
+}
+
+func newOutput(file *os.File) *Output {
+	raw, _ := file.SyscallConn() // fails only for a nil file
+	return &Output{file: file, raw: raw, left: -1}
+}
+
+// Read implements [io.Reader].
+func (o *Output) Read(p []byte) (n int, err error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	if n = o.next(func(fd int) (int, error) { return syscall.Read(fd, p) }); n == 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// Drain passes all the output to take, which must not keep it. It holds no
+// buffer while the child is quiet.
+func (o *Output) Drain(take func([]byte)) {
+	var buf *[floodBuffer]byte
+	grown := false
+	read := func(fd int) (int, error) {
+		buf = buffers.Get().(*[floodBuffer]byte)
+		n, err := syscall.Read(fd, buf[:])
+		if n <= 0 {
+			buffers.Put(buf)
+		} else if n >= floodRead && !grown {
+			grown = true
+			growPipe(fd, floodBuffer)
+		}
+		return n, err
+	}
+	for n := o.next(read); n > 0; n = o.next(read) {
+		take(buf[:n])
+		buffers.Put(buf)
+	}
+}
+
+// Tail reads all the output and returns its last limit bytes, as trimmed, valid text.
+func (o *Output) Tail(limit int) string {
+	var tail []byte
+	cut := false
+	o.Drain(func(p []byte) {
+		cut = cut || len(tail)+len(p) > limit
+		tail = append(tail, p[max(0, len(p)-limit):]...)
+		tail = tail[max(0, len(tail)-limit):]
+	})
+	for cut && len(tail) > 0 && tail[0]&0xc0 == 0x80 { // the rest of a character
+		tail = tail[1:]
+	}
+	text := strings.TrimSpace(strings.ToValidUTF8(string(tail), "\uFFFD"))
+	if cut && text != "" {
+		return "…" + text
+	}
+	return text
+}
+
+// Close ends the output early, also for a blocked reader.
+func (o *Output) Close() error {
+	if err := o.file.Close(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// next calls read until it gets bytes, and returns how many: 0 at the end.
+func (o *Output) next(read func(fd int) (int, error)) (n int) {
+	if !o.gone.Load() {
+		err := o.raw.Read(func(fd uintptr) bool {
+			var err error
+			n, err = read(int(fd))
+			return !errors.Is(err, syscall.EAGAIN)
+		})
+		if err == nil && n > 0 {
+			return n
+		}
+	}
+	n = 0
+	if o.gone.Load() {
+		_ = o.raw.Control(func(fd uintptr) {
+			if o.left < 0 {
+				o.left, _ = unix.IoctlGetInt(int(fd), bytesInPipe)
+			}
+			if o.left > 0 {
+				n, _ = read(int(fd))
+				o.left = max(0, o.left-n)
+			}
+		})
+	}
+	if n <= 0 {
+		o.file.Close()
+		return 0
+	}
+	return n
+}
+
+// finish says that the processes are gone, and wakes the reader.
+func (o *Output) finish() {
+	o.gone.Store(true)
+	_ = o.file.SetReadDeadline(time.Unix(1, 0))
+}

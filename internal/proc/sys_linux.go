@@ -1,0 +1,37 @@
+package proc
+
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	bytesInPipe = unix.TIOCINQ
+	firstWrite  = 64 << 10
+)
+
+// image is the running binary, which the kernel keeps even if its file is deleted or replaced.
+type image struct{}
+
+func ownImage() *image                     { return nil }
+func (*image) path(string) (string, error) { return "/proc/self/exe", nil }
+func (*image) close()                      {}
+
+// keeperAttr has the host's death wake a keeper that a child has stopped.
+func keeperAttr() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGCONT}
+}
+
+func pipe(fds *[2]int) error { return syscall.Pipe2(fds[:], syscall.O_CLOEXEC) }
+
+// growPipe may be refused, at a cost in speed only.
+func growPipe(fd, size int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) }
+
+// awaitZombie waits for a child to end, and leaves it unreaped.
+func awaitZombie(pid int) {
+	var info unix.Siginfo
+	for errors.Is(unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOWAIT, nil), syscall.EINTR) {
+	}
+}
