@@ -1,0 +1,1198 @@
+// Code generated from protocol/ by `make generate`. DO NOT EDIT.
+
+/** AbortSource says what cancelled a turn. */
+export type AbortSource =
+  | "stop"
+  | "interrupt"
+  | "host_shutdown"
+  | "session_killed"
+  | "session_removed";
+
+/** AcceptedFrame answers a Hello that the host can serve. */
+export interface AcceptedFrame {
+  kind: "accepted";
+  rootId: string;
+  hostEpoch: string;
+  connectionId: string;
+  selectedProtocol: number;
+  version: string;
+  features: string[];
+}
+
+/** Access lists, as globs, the names that an agent may write to and hear from. An absent list means all; an empty one, none. */
+export interface Access {
+  outboundTo?: string[];
+  inboundFrom?: string[];
+}
+
+/** AgentChangedEvent replaces `Session.agent`. */
+export interface AgentChangedEvent {
+  type: "agent_changed";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  agent: AgentInfo;
+}
+
+/** AgentInfo is what the host knows of an acp session's agent. */
+export interface AgentInfo {
+  name?: string;
+  version?: string;
+  /** `conversationId` is the agent's own id for the conversation. */
+  conversationId: string;
+  /** `prompted` is set before the conversation's first prompt. */
+  prompted?: boolean;
+  canResume?: boolean;
+  steerable?: boolean;
+  /** `mode` and `model` are those in effect; `modes` and `models`, those on offer. */
+  mode?: string;
+  modes?: Choice[];
+  model?: string;
+  models?: Choice[];
+}
+
+/** AgentUpdateEvent is any other update, as the agent sent it. */
+export interface AgentUpdateEvent {
+  type: "agent_update";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId?: string;
+  update: unknown;
+}
+
+/** Attachment points to a file in the session's working directory. */
+export interface Attachment {
+  kind: string;
+  name: string;
+  mimeType: string;
+  bytes: number;
+  ref: AttachmentRef;
+}
+
+/** AttachmentRef says where an attachment is. The file need not exist. */
+export interface AttachmentRef {
+  kind: RefKind;
+  relativePath: string;
+}
+
+/** Backend says what a turn is. */
+export interface Backend {
+  kind: BackendKind;
+  /** `command` is the program and its arguments, for exec and acp. */
+  command?: string[];
+  /** `steerable` keeps a shell or exec child's stdin open for steering. */
+  steerable?: boolean;
+  mcpServers?: MCPServer[];
+}
+
+/** BackendKind names a backend. */
+export type BackendKind =
+  | "shell"
+  | "exec"
+  | "acp"
+  | "external";
+
+/** Choice is a mode or a model that an agent offers. */
+export interface Choice {
+  id: string;
+  name: string;
+  description?: string;
+}
+
+/** What a client sends, told apart by `kind`. */
+export type ClientFrame =
+  | HelloFrame
+  | RequestFrame;
+
+/** CloseReason says why the host ended a subscription. */
+export type CloseReason =
+  | "session_removed"
+  | "host_draining"
+  | "session_damaged";
+
+/** ClosedFrame is the last frame of a subscription that the host ended. */
+export interface ClosedFrame {
+  kind: "subscription.closed";
+  subscriptionId: string;
+  reason: CloseReason;
+  message?: string;
+  /** `restarting` accompanies host_draining if another host takes over. */
+  restarting?: boolean;
+}
+
+/** Content is what a message says. */
+export interface Content {
+  /** `text` may be empty only beside an attachment or a quote. */
+  text: string;
+  /** `displayText` is for screens: no backend sees it. */
+  displayText?: string;
+  attachments?: Attachment[];
+  quotes?: Quote[];
+}
+
+/** Disposition says what a submit did with its message. */
+export type Disposition =
+  | "turn_started"
+  | "steering"
+  | "followup";
+
+/** Empty is an input or a result with no fields. */
+export type Empty = Record<string, never>;
+
+/** Entry is a message in a queue. */
+export interface Entry {
+  entryId: string;
+  messageId: string;
+  content: Content;
+  placement: Placement;
+  state: MessageState;
+  from?: Sender;
+}
+
+/** Env is a child's whole environment. Its values are secrets. Absent means the default (the session's, else the host's); an empty map means none. */
+export type Env = Record<string, string | undefined>;
+
+/** ErrorCode classifies a refusal. */
+export type ErrorCode =
+  | "invalid_frame"
+  | "invalid_request"
+  | "unknown_operation"
+  | "not_found"
+  | "already_exists"
+  | "session_busy"
+  | "session_damaged"
+  | "operation_conflict"
+  | "outcome_unknown"
+  | "limit_exceeded"
+  | "storage_failed"
+  | "host_draining"
+  | "internal_failure"
+  | "already_resolved"
+  | "session_aborted"
+  | "agent_unavailable"
+  | "access_denied"
+  | "channel_closed"
+  | "out_of_turn";
+
+/** ErrorFrame reports an invalid frame. The host then closes the connection. */
+export interface ErrorFrame {
+  kind: "error";
+  error: Refusal;
+}
+
+/** EventFrame carries one event of a subscription. */
+export interface EventFrame {
+  kind: "subscription.session_event";
+  subscriptionId: string;
+  sessionId: string;
+  event: SessionEvent;
+}
+
+/** FailureClass says why a turn failed. */
+export type FailureClass =
+  | "exit_code"
+  | "signal"
+  | "spawn_failed"
+  | "timeout"
+  | "host_restarted"
+  | "keeper_lost"
+  | "agent_error";
+
+/** HelloFrame is a client's first frame. */
+export interface HelloFrame {
+  kind: "hello";
+  protocolMin: number;
+  protocolMax: number;
+  clientName?: string;
+}
+
+/** Hook is a program that observes a session's turns. */
+export interface Hook {
+  name: string;
+  command: string[];
+  /** `on` defaults to both phases. */
+  on?: HookPhase[];
+}
+
+/** HookFinishedEvent records one hook's result. */
+export interface HookFinishedEvent {
+  type: "hook_finished";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  name: string;
+  phase: HookPhase;
+  result: HookResult;
+  exitCode?: number;
+  message?: string;
+}
+
+/** HookPhase says when a hook runs. */
+export type HookPhase =
+  | "start"
+  | "stop";
+
+/** HookResult says how a hook ended. */
+export type HookResult =
+  | "ok"
+  | "failed"
+  | "timed_out"
+  | "skipped";
+
+/** What a host sends, told apart by `kind`. */
+export type HostFrame =
+  | EventFrame
+  | ResponseFrame
+  | AcceptedFrame
+  | IncompatibleFrame
+  | SummaryFrame
+  | ClosedFrame
+  | ErrorFrame;
+
+/** HostRestartInput asks the host to finish its turns, start no more, and hand the root to a new epoch. The answer comes at once. */
+export interface HostRestartInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  /** `binary` is the program that takes over. The default is the host's own path. */
+  binary?: string;
+  /** `onlyIfNewer` does nothing unless `binary`'s version is newer than the host's, and than that of any handover under way. */
+  onlyIfNewer?: boolean;
+}
+
+/** HostShutdownInput asks the host to cancel its turns, keep its queues and exit. */
+export interface HostShutdownInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+}
+
+/** HostStatus describes a live host. */
+export interface HostStatus {
+  rootId: string;
+  hostEpoch: string;
+  pid: number;
+  version: string;
+  connections: number;
+  runningTurns: number;
+  /** `restarting` is true while the host finishes its turns before a handover. */
+  restarting?: boolean;
+}
+
+/** HostSubscribeResult lists every session. A `SummaryFrame` follows for each change; a slow reader gets only the latest of each session. */
+export interface HostSubscribeResult {
+  subscriptionId: string;
+  sessions: Summary[];
+}
+
+/** IncompatibleFrame answers a Hello that it can't. The host then closes the connection. */
+export interface IncompatibleFrame {
+  kind: "incompatible";
+  protocolMin: number;
+  protocolMax: number;
+}
+
+/** Interaction is an agent's open question. Any client may answer it. */
+export interface Interaction {
+  interactionId: string;
+  turnId: string;
+  kind: string;
+  toolCall: unknown;
+  options: InteractionOption[];
+}
+
+/** InteractionAnswerInput answers an agent's question. The first answer wins. */
+export interface InteractionAnswerInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  interactionId: string;
+  optionId: string;
+}
+
+/** InteractionClosedEvent records a question's end. */
+export interface InteractionClosedEvent {
+  type: "interaction_closed";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  interactionId: string;
+  outcome: InteractionOutcome;
+  optionId?: string;
+}
+
+/** InteractionOpenedEvent records an agent's question. */
+export interface InteractionOpenedEvent {
+  type: "interaction_opened";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  interaction: Interaction;
+}
+
+/** InteractionOption is one possible answer. */
+export interface InteractionOption {
+  optionId: string;
+  name: string;
+  kind: string;
+}
+
+/** InteractionOutcome says how a question ended. */
+export type InteractionOutcome =
+  | "answered"
+  | "cancelled";
+
+/** ListedTurn is a turn and the seq of its admission. */
+export interface ListedTurn {
+  sessionId: string;
+  turnId: string;
+  runId: string;
+  status: TurnStatus;
+  /** `finalizing` is true while stop hooks run. The outcome's other fields are set by then. */
+  finalizing?: boolean;
+  exitCode?: number;
+  /** such as SIGKILL */
+  signal?: string;
+  failureClass?: FailureClass;
+  abortSource?: AbortSource;
+  stopReason?: string;
+  message?: string;
+  admittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  firstSeq: number;
+}
+
+/** MCPServer is a tool server for an agent, in the Agent Client Protocol's form: a command with args and env, or a type (http, sse) with a url and headers. */
+export interface MCPServer {
+  name: string;
+  type?: string;
+  command?: string;
+  args?: string[];
+  env?: NamedSecret[];
+  url?: string;
+  headers?: NamedSecret[];
+  _meta?: unknown;
+}
+
+/** MessageQueryInput names a message. */
+export interface MessageQueryInput {
+  sessionId: string;
+  messageId: string;
+}
+
+/** MessageQueryResult says where a message is, and which turn took it. */
+export interface MessageQueryResult {
+  state: MessageState;
+  turnId?: string;
+}
+
+/** MessageQueuedEvent adds an entry to the queue. */
+export interface MessageQueuedEvent {
+  type: "message_queued";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  entryId: string;
+  messageId: string;
+  content: Content;
+  placement: Placement;
+  disposition: Disposition;
+  expectedTurnId?: string;
+  from?: Sender;
+  secretsRef?: string;
+}
+
+/** MessageState says where a message is now. */
+export type MessageState =
+  | "queued"
+  | "admitted"
+  | "steered"
+  | "retracted"
+  | "absent";
+
+/** Mutation is what lets a host recognise a retry. */
+export interface Mutation {
+  id: string;
+  operation: string;
+  fingerprint: string;
+}
+
+/** NamedSecret is a variable or a header. A host never shows its value. */
+export interface NamedSecret {
+  name: string;
+  value?: string;
+}
+
+/** OnFailure says what a failed turn does to the messages behind it. */
+export type OnFailure =
+  | "pause"
+  | "continue";
+
+/** OutputDroppedEvent stands for output past the session's maxOutputBytes. */
+export interface OutputDroppedEvent {
+  type: "output_dropped";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  bytes: number;
+}
+
+/** OutputEvent is a piece of what a turn said: `text`, or `base64` for bytes that aren't UTF-8. */
+export interface OutputEvent {
+  type: "output";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  stream: string;
+  text?: string;
+  base64?: string;
+}
+
+/** PausedBy says why a queue is paused. */
+export type PausedBy =
+  | "user"
+  | "failure";
+
+/** Permissions says who answers an agent's requests for permission. */
+export type Permissions =
+  | "ask"
+  | "allow"
+  | "deny";
+
+/** Placement says which turn a message is meant for. */
+export type Placement =
+  | "current_turn"
+  | "next_turn";
+
+/** PlanEvent is an agent's plan, as it sent it. */
+export interface PlanEvent {
+  type: "plan";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  entries: unknown;
+}
+
+/** Queue holds the messages that wait in a session. */
+export interface Queue {
+  queueRevision: number;
+  steering: Entry[];
+  followup: Entry[];
+  pausedBy?: PausedBy;
+}
+
+/** QueueEditInput replaces the content of an entry that still waits. */
+export interface QueueEditInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  editId: string;
+  entryId: string;
+  content: Content;
+}
+
+/** QueueEditedEvent replaces an entry's content. */
+export interface QueueEditedEvent {
+  type: "queue_edited";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  entryId: string;
+  content: Content;
+}
+
+/** QueuePauseInput keeps follow-ups from starting until a resume. */
+export interface QueuePauseInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  pauseId: string;
+}
+
+/** QueuePausedEvent keeps follow-ups from starting. */
+export interface QueuePausedEvent {
+  type: "queue_paused";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  pausedBy: PausedBy;
+}
+
+/** QueueReorderInput lists each follow-up exactly once. */
+export interface QueueReorderInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  reorderId: string;
+  entryIds: string[];
+}
+
+/** QueueReorderedEvent lists the follow-ups in their new order. Steering that it names becomes follow-ups: that is how steering outlives its turn. */
+export interface QueueReorderedEvent {
+  type: "queue_reordered";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  entryIds: string[];
+}
+
+/** QueueResult is the queue's revision after a change. */
+export interface QueueResult {
+  queueRevision: number;
+}
+
+/** QueueResumeInput ends a pause of either kind. */
+export interface QueueResumeInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  resumeId: string;
+}
+
+/** QueueResumedEvent ends a pause. */
+export interface QueueResumedEvent {
+  type: "queue_resumed";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+}
+
+/** QueueRetractInput takes entries out of the queue. */
+export interface QueueRetractInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  retractId: string;
+  /** `entryIds` is all entries if absent, and none if empty. */
+  entryIds?: string[];
+}
+
+/** QueueRetractResult returns the entries, so that a client can offer them as drafts. */
+export interface QueueRetractResult {
+  queueRevision: number;
+  retracted: Entry[];
+}
+
+/** QueueRetractedEvent takes entries out of the queue for good. */
+export interface QueueRetractedEvent {
+  type: "queue_retracted";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  entryIds: string[];
+  retracted: Entry[];
+  /** `turnId` is set by an interrupt, whose turn_stopping follows. */
+  turnId?: string;
+}
+
+/** Quote is earlier text that a message refers to. */
+export interface Quote {
+  text: string;
+  label?: string;
+  sourceTurnId?: string;
+}
+
+/** RefKind is the kind of an `AttachmentRef`. */
+export type RefKind =
+  | "workspace_file";
+
+/** Refusal is a host's refusal. */
+export interface Refusal {
+  code: ErrorCode;
+  message: string;
+  /** `recorded` accompanies outcome_unknown. False is final: the id may be sent again under the current epoch. */
+  recorded?: boolean;
+}
+
+/** RequestFrame asks for an operation. */
+export interface RequestFrame {
+  kind: "request";
+  /** a string or an integer */
+  requestId: string | number;
+  operation: string;
+  input?: unknown;
+}
+
+/** ResponseFrame answers a Request. */
+export interface ResponseFrame {
+  kind: "response";
+  requestId: string | number;
+  ok: boolean;
+  result?: unknown;
+  error?: Refusal;
+}
+
+/** Sender marks a card: the message that announces a mail. No backend sees it. */
+export interface Sender {
+  /** "agent" */
+  kind: string;
+  sessionId: string;
+  name: string;
+  mailbox: string;
+  mailId: string;
+}
+
+/** Session is a queue, a backend that runs its turns one at a time, and a ledger. Its options are shown with their defaults filled in, and without secrets. */
+export interface Session {
+  sessionId: string;
+  name?: string;
+  backend: Backend;
+  cwd: string;
+  state: SessionState;
+  createdAt: string;
+  onFailure: OnFailure;
+  turnTimeoutMs?: number;
+  stopGraceMs: number;
+  maxOutputBytes: number;
+  permissions: Permissions;
+  idleTtlMs: number;
+  parentSessionId?: string;
+  hooks?: Hook[];
+  hookBudgetMs: number;
+  access?: Access;
+  /** `hubTools` hands an acp agent the host's own MCP server. */
+  hubTools?: boolean;
+  /** `mode` and `model` are the client's choice; they apply from the next prompt on. */
+  mode?: string;
+  model?: string;
+  /** `agent` is what an acp session's agent last said of itself. */
+  agent?: AgentInfo;
+  /** `resident` is true while an acp session's child lives, during a turn too. */
+  resident?: boolean;
+}
+
+/** SessionCreateInput makes a session. See `Session` for the options. */
+export interface SessionCreateInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId?: string;
+  name?: string;
+  backend?: Backend;
+  cwd?: string;
+  env?: Env;
+  onFailure?: OnFailure;
+  turnTimeoutMs?: number;
+  stopGraceMs?: number;
+  maxOutputBytes?: number;
+  permissions?: Permissions;
+  idleTtlMs?: number;
+  parentSessionId?: string;
+  /** `hooks` defaults to those of the root's config file. */
+  hooks?: Hook[];
+  hookBudgetMs?: number;
+  access?: Access;
+  hubTools?: boolean;
+  mode?: string;
+  model?: string;
+}
+
+/** SessionCreatedEvent is the first event of every ledger. */
+export interface SessionCreatedEvent {
+  type: "session_created";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  session: Session;
+  /** `secretsRef` names the private file that holds the session's secrets. */
+  secretsRef?: string;
+}
+
+/** One line of a session's ledger, told apart by `type`. Ignore the types that you don't know. */
+export type SessionEvent =
+  | SessionCreatedEvent
+  | SessionUpdatedEvent
+  | SessionStateChangedEvent
+  | AgentChangedEvent
+  | MessageQueuedEvent
+  | QueueRetractedEvent
+  | QueueReorderedEvent
+  | QueueEditedEvent
+  | QueuePausedEvent
+  | QueueResumedEvent
+  | TurnAdmittedEvent
+  | TurnStartedEvent
+  | SteeringMessageEvent
+  | OutputEvent
+  | OutputDroppedEvent
+  | ToolCallEvent
+  | PlanEvent
+  | AgentUpdateEvent
+  | InteractionOpenedEvent
+  | InteractionClosedEvent
+  | HookFinishedEvent
+  | TurnStoppingEvent
+  | TurnFinalizingEvent
+  | TurnEndedEvent;
+
+/** SessionEventsInput asks for a page of a ledger. */
+export interface SessionEventsInput {
+  sessionId: string;
+  afterSeq?: number;
+  limit?: number;
+}
+
+/** SessionEventsResult is a page of a ledger. It may be shorter than the limit. */
+export interface SessionEventsResult {
+  events: SessionEvent[];
+  more: boolean;
+}
+
+/** SessionInput names the session of a mutation that may be repeated. */
+export interface SessionInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+}
+
+/** SessionListResult lists the sessions, oldest first. */
+export interface SessionListResult {
+  sessions: Session[];
+}
+
+/** SessionQueryInput names a session by id or by name. */
+export interface SessionQueryInput {
+  sessionId?: string;
+  name?: string;
+}
+
+/** SessionReviveInput starts a parked agent. */
+export interface SessionReviveInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  /** `fresh` starts a new conversation instead of resuming the last. */
+  fresh?: boolean;
+}
+
+/** SessionState says what a session is doing. */
+export type SessionState =
+  | "idle"
+  | "running"
+  | "parked"
+  | "aborted"
+  | "damaged";
+
+/** SessionStateChangedEvent records that an agent came (idle) or went (parked), or a kill (aborted). */
+export interface SessionStateChangedEvent {
+  type: "session_state";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  state: SessionState;
+}
+
+/** SessionUpdateInput changes the options that it names. */
+export interface SessionUpdateInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  updateId: string;
+  permissions?: Permissions;
+  idleTtlMs?: number;
+  hooks?: Hook[];
+  hookBudgetMs?: number;
+  onFailure?: OnFailure;
+  mode?: string;
+  model?: string;
+}
+
+/** SessionUpdatedEvent records a change of options. */
+export interface SessionUpdatedEvent {
+  type: "session_updated";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  session: Session;
+}
+
+/** Snapshot is a session as of event `seq`. */
+export interface Snapshot {
+  seq: number;
+  session: Session;
+  queue: Queue;
+  /** the latest one */
+  turn?: Turn;
+  interactions?: Interaction[];
+}
+
+/** SourceMessage is a message that started a turn. */
+export interface SourceMessage {
+  messageId: string;
+  content: Content;
+  placement: Placement;
+  disposition: Disposition;
+  from?: Sender;
+}
+
+/** SteeringMessageEvent records that the backend took a message: handed over, not necessarily read. */
+export interface SteeringMessageEvent {
+  type: "steering_message";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  messageId: string;
+  content: Content;
+}
+
+/** SubmitInput hands a message to a session. */
+export interface SubmitInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  messageId: string;
+  content: Content;
+  placement: Placement;
+  /** `expectedTurnId` makes the message steering for that turn, or nothing. */
+  expectedTurnId?: string;
+  env?: Env;
+}
+
+/** SubmitResult has a `turnId` if the message started a turn, and else its place in the queue. */
+export interface SubmitResult {
+  disposition: Disposition;
+  turnId?: string;
+  entryId?: string;
+  queueRevision?: number;
+}
+
+/** SubscriptionCloseInput ends a subscription of this connection. It may be repeated. */
+export interface SubscriptionCloseInput {
+  subscriptionId: string;
+}
+
+/** SubscriptionOpenInput follows a session's ledger. */
+export interface SubscriptionOpenInput {
+  sessionId: string;
+  transcript?: Transcript;
+}
+
+/** SubscriptionOpenResult precedes the subscription's first event. */
+export interface SubscriptionOpenResult {
+  subscriptionId: string;
+  snapshot: Snapshot;
+  /** `afterSeq` is the seq before the first event that will be sent: the cursor to resume from. */
+  afterSeq: number;
+}
+
+/** Summary is what a list of sessions shows of one. */
+export interface Summary {
+  session: Session;
+  queued: number;
+  pausedBy?: PausedBy;
+  /** `turn` is the latest one; waiting_for_user marks a session that needs an answer. */
+  turn?: Turn;
+}
+
+/** SummaryFrame carries a change to host.subscribe. A removed session has no `summary`. */
+export interface SummaryFrame {
+  kind: "subscription.session_summary";
+  subscriptionId: string;
+  sessionId: string;
+  summary?: Summary;
+}
+
+/** ToolCallEvent is an agent's new tool call or an update of one, with the fields that it sent. */
+export interface ToolCallEvent {
+  type: "tool_call";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  toolCallId: string;
+  title?: string;
+  kind?: string;
+  status?: string;
+  content?: unknown;
+  locations?: unknown;
+  rawInput?: unknown;
+  rawOutput?: unknown;
+}
+
+/** Transcript says where a subscription starts. */
+export interface Transcript {
+  kind: TranscriptKind;
+  /** with after */
+  seq?: number;
+  /** with tail */
+  turns?: number;
+}
+
+/** TranscriptKind is the kind of a `Transcript`. */
+export type TranscriptKind =
+  | "none"
+  | "after"
+  | "tail";
+
+/** Turn is the work that one message starts. `runId` names its execution. */
+export interface Turn {
+  sessionId: string;
+  turnId: string;
+  runId: string;
+  status: TurnStatus;
+  /** `finalizing` is true while stop hooks run. The outcome's other fields are set by then. */
+  finalizing?: boolean;
+  exitCode?: number;
+  /** such as SIGKILL */
+  signal?: string;
+  failureClass?: FailureClass;
+  abortSource?: AbortSource;
+  stopReason?: string;
+  message?: string;
+  admittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+}
+
+/** TurnAdmittedEvent is a link of the admission chain. It also takes its message off the queue. */
+export interface TurnAdmittedEvent {
+  type: "turn_admitted";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  runId: string;
+  previousRootTurnId?: string;
+  userMessageId: string;
+  sourceMessages: SourceMessage[];
+  secretsRef?: string;
+}
+
+/** TurnEndedEvent is a turn's last event. */
+export interface TurnEndedEvent {
+  type: "turn_ended";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  sessionId: string;
+  turnId: string;
+  runId: string;
+  status: TurnStatus;
+  /** `finalizing` is true while stop hooks run. The outcome's other fields are set by then. */
+  finalizing?: boolean;
+  exitCode?: number;
+  /** such as SIGKILL */
+  signal?: string;
+  failureClass?: FailureClass;
+  abortSource?: AbortSource;
+  stopReason?: string;
+  message?: string;
+  admittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+}
+
+/** TurnFinalizingEvent fixes a turn's outcome before its stop hooks run. */
+export interface TurnFinalizingEvent {
+  type: "turn_finalizing";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  sessionId: string;
+  turnId: string;
+  runId: string;
+  status: TurnStatus;
+  /** `finalizing` is true while stop hooks run. The outcome's other fields are set by then. */
+  finalizing?: boolean;
+  exitCode?: number;
+  /** such as SIGKILL */
+  signal?: string;
+  failureClass?: FailureClass;
+  abortSource?: AbortSource;
+  stopReason?: string;
+  message?: string;
+  admittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+}
+
+/** TurnInput names a turn. */
+export interface TurnInput {
+  sessionId: string;
+  turnId: string;
+}
+
+/** TurnInterruptInput retracts every entry and cancels the run, in one step. */
+export interface TurnInterruptInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  interruptId: string;
+  turnId: string;
+  runId: string;
+}
+
+/** TurnInterruptResult comes once the turn has ended. */
+export interface TurnInterruptResult {
+  queueRevision: number;
+  retracted: Entry[];
+  turn: Turn;
+}
+
+/** TurnListInput asks for a page of turns, newest first. */
+export interface TurnListInput {
+  sessionId: string;
+  beforeTurnId?: string;
+  limit?: number;
+}
+
+/** TurnListResult is a page of turns. It may be shorter than the limit. */
+export interface TurnListResult {
+  turns: ListedTurn[];
+  more: boolean;
+}
+
+/** TurnStartInput starts a turn now, past the queue. */
+export interface TurnStartInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  turnId: string;
+  content: Content;
+  env?: Env;
+}
+
+/** TurnStartResult shows the turn as it is now. */
+export interface TurnStartResult {
+  /** "started" */
+  kind: string;
+  turn: Turn;
+}
+
+/** TurnStartedEvent precedes a turn's first process. No such turn is ever started again. */
+export interface TurnStartedEvent {
+  type: "turn_started";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  runId: string;
+}
+
+/** TurnStatus says how far a turn has come. */
+export type TurnStatus =
+  | "admitted"
+  | "running"
+  | "waiting_for_user"
+  | "completed"
+  | "failed"
+  | "cancelled";
+
+/** TurnStopInput cancels a run; the queue goes on. */
+export interface TurnStopInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  turnId: string;
+  runId: string;
+}
+
+/** TurnStoppingEvent records a stop. From here on the turn can only end cancelled. */
+export interface TurnStoppingEvent {
+  type: "turn_stopping";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId: string;
+  abortSource: AbortSource;
+}
