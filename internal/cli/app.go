@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/rootauth"
 )
 
 // app is what all commands share: the standard streams and the common flags.
@@ -20,6 +21,9 @@ type app struct {
 	ssh      string // --ssh; see sshFlag
 	started  bool   // the command line was accepted
 }
+
+// rootDir is the absolute path of the root on this machine. It touches nothing.
+func (a *app) rootDir() (string, error) { return rootauth.Resolve(a.rootFlag) }
 
 // jsonFlag gives a command --json.
 func (a *app) jsonFlag(cmd *cobra.Command) {

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+func awkwardWords() []string {
+	pieces := []string{"a", " ", "'", `"`, `\`, "$HOME", "`", "\n", "*", "~", "#", "%s", "é", "\xff", "\xc3", "\ufffd", "=", "{a,b}", "!", "\\c"}
+	random := rand.New(rand.NewPCG(1, 2))
+	words := make([]string, 200)
+	for i := range words {
+		for range random.IntN(5) {
+			words[i] += pieces[random.IntN(len(pieces))]
+		}
+	}
+	return words
+}
+
+func TestTheShellReadsBackWhatWasJoined(t *testing.T) {
+	words := awkwardWords()
+	line := shellJoin(append([]string{"printf", `%s\0`}, words...))
+	out, err := exec.Command("/bin/sh", "-c", line).Output()
+	if want := strings.Join(words, "\x00") + "\x00"; err != nil || string(out) != want || !utf8.ValidString(line) {
+		t.Errorf("%v: %q gave\n%q, want\n%q", err, line, out, want)
+	}
+	for first, want := range map[string]string{"A=1": "'A=1' B=2", "if": "'if' B=2", "ls": "ls B=2"} {
+		if got := shellJoin([]string{first, "B=2"}); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestSplitUndoesJoin(t *testing.T) {
+	words := slices.DeleteFunc(awkwardWords(), func(w string) bool { return !utf8.ValidString(w) })
+	if got, err := shellSplit(shellJoin(words)); err != nil || !slices.Equal(got, words) {
+		t.Errorf("%v: got %q, want %q", err, got, words)
+	}
+	if got, _ := shellSplit(` a\ b  "c \"d\" \n" `); !slices.Equal(got, []string{"a b", `c "d" \n`}) {
+		t.Errorf("got %q", got)
+	}
+	if _, err := shellSplit(`it's`); err == nil {
+		t.Error("an open quote was accepted")
+	}
+}
+
+func TestAnEscapedValueIsRestored(t *testing.T) {
+	const value = "\xff\\c 1%s\n\n"
+	escaped, restore := escapeValue("V", value)
+	sh := exec.Command("/bin/sh", "-c", restore+`/bin/sh -c 'printf %s "$V"'`)
+	sh.Env = []string{"V=" + escaped}
+	if out, err := sh.Output(); err != nil || string(out) != value {
+		t.Errorf("%v: got %q", err, out)
+	}
+}
+
+func TestTimesAndSizes(t *testing.T) {
+	for s, want := range map[string]time.Duration{"0": 0, "30d": 30 * day, "1W 2d 3h": 9*day + 3*time.Hour, "1.5d": 36 * time.Hour, "250ms": time.Second / 4, "999999999d": 1<<63 - 1} {
+		if got, err := parseDuration(s); err != nil || got != want {
+			t.Errorf("parseDuration(%q) = %v, %v", s, got, err)
+		}
+	}
+	for _, s := range []string{"", "30", "-1d", "d", "nand", "1d-5h", "3 days"} {
+		if got, err := parseDuration(s); err == nil {
+			t.Errorf("parseDuration(%q) = %v", s, got)
+		}
+	}
+	for s, want := range map[string]int64{"0": 0, "100": 100, "100B": 100, "2k": 2048, "1.5 MiB": 3 << 19, "1GB": 1 << 30} {
+		if got, err := parseSize(s); err != nil || got != want {
+			t.Errorf("parseSize(%q) = %v, %v", s, got, err)
+		}
+	}
+	for _, s := range []string{"", "M", "-1", "1kk", "1e99", "nan"} {
+		if got, err := parseSize(s); err == nil {
+			t.Errorf("parseSize(%q) = %v", s, got)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+const day = 24 * time.Hour
+
+// parseDuration is time.ParseDuration with days and weeks, and nothing negative.
+func parseDuration(s string) (time.Duration, error) {
+	mistake := errors.New("write a time with its unit, such as 90s, 10m, 1h30m or 30d")
+	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
+	var total float64
+	rest := s
+	for _, unit := range []struct {
+		letter string
+		length time.Duration
+	}{{"w", 7 * day}, {"d", day}} {
+		if count, after, found := strings.Cut(rest, unit.letter); found {
+			n, err := strconv.ParseFloat(count, 64)
+			if err != nil || !(n >= 0) {
+				return 0, mistake
+			}
+			total, rest = total+n*float64(unit.length), after
+		}
+	}
+	if rest != "" || s == "" {
+		d, err := time.ParseDuration(rest)
+		if err != nil || d < 0 {
+			return 0, mistake
+		}
+		total += float64(d)
+	}
+	if total >= math.MaxInt64 {
+		return math.MaxInt64, nil
+	}
+	return time.Duration(total), nil
+}
+
+// parseSize reads a number of bytes. K, M and G are powers of 1024.
+func parseSize(s string) (int64, error) {
+	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
+	digits := strings.TrimRight(s, "kmgib")
+	shift := slices.Index([]string{"", "k", "m", "g"}, strings.TrimSuffix(strings.TrimSuffix(s[len(digits):], "b"), "i"))
+	n, err := strconv.ParseFloat(digits, 64)
+	if size := n * math.Pow(1024, float64(shift)); err == nil && shift >= 0 && size >= 0 && size < 1<<53 {
+		return int64(size), nil
+	}
+	return 0, errors.New("write a size such as 500K, 16M or 1G")
+}
+
+// parsedFlag is a flag whose value goes to a function.
+type parsedFlag func(string) error
+
+func (f parsedFlag) Set(s string) error { return f(s) }
+func (parsedFlag) String() string       { return "" }
+func (parsedFlag) Type() string         { return "value" }
+
+// millisFlag sets *ms to a time in milliseconds, and leaves it nil if the flag isn't given.
+func millisFlag(cmd *cobra.Command, ms **int64, name, usage string) {
+	cmd.Flags().Var(parsedFlag(func(s string) error {
+		d, err := parseDuration(s)
+		if *ms = new(d.Milliseconds()); d%time.Millisecond != 0 {
+			**ms++ // zero often means never, so a short time must not become it
+		}
+		return err
+	}), name, usage)
+}
+
+// choiceFlag takes one of the values of a protocol type, in any letter case.
+func choiceFlag[T interface {
+	~string
+	Values() []T
+}](cmd *cobra.Command, choice *T, name, usage string) {
+	var names []string
+	for _, value := range (*choice).Values() {
+		names = append(names, string(value))
+	}
+	cmd.Flags().Var(parsedFlag(func(s string) error {
+		if *choice = T(strings.ToLower(s)); !slices.Contains(names, string(*choice)) {
+			return fmt.Errorf("choose one of %s", strings.Join(names, ", "))
+		}
+		return nil
+	}), name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}
