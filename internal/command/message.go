@@ -1,0 +1,56 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+const (
+	shell = "/bin/sh"
+	// maxArgument is well within Linux's limit for one argument, 128 KiB.
+	maxArgument = 64 << 10
+)
+
+// shellCommand returns the command that runs text. A long text goes through a
+// file in the turn's directory, sourced so that $0, $# and stdin are as usual.
+func shellCommand(text, turnDir string) ([]string, error) {
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		return nil, fmt.Errorf("the text has a NUL byte at offset %d, which a shell can't read; remove it, or use an exec backend", at)
+	}
+	if len(text) > maxArgument {
+		script := filepath.Join(turnDir, ".turn.sh")
+		if err := os.WriteFile(script, []byte(text), 0o600); err != nil {
+			return nil, fmt.Errorf("can't save the text for the shell: %w", errors.Join(err, os.RemoveAll(script)))
+		}
+		_ = os.Chmod(script, 0o600) // whatever the umask
+		text = ". '" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	}
+	if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
+		text = " " + text // else the shell takes it for options
+	}
+	return []string{shell, "-c", text}, nil
+}
+
+// stdinForm is a message as a child reads it: quotes as "> " lines, the text
+// and a newline, then each attachment's path on a line.
+func stdinForm(content protocol.Content) []byte {
+	out := make([]byte, 0, len(content.Text)+1)
+	line := func(prefix, text string) { out = append(append(append(out, prefix...), text...), '\n') }
+	for _, quote := range content.Quotes {
+		for text := range strings.SplitSeq(strings.TrimSuffix(quote.Text, "\n"), "\n") {
+			line("> ", text)
+		}
+	}
+	if content.Text != "" {
+		line("", content.Text)
+	}
+	for _, attachment := range content.Attachments {
+		line("", attachment.Ref.RelativePath)
+	}
+	return out
+}
