@@ -1,0 +1,278 @@
+package acptest
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+type object = map[string]any
+
+type message struct {
+	ID     json.RawMessage
+	Method string
+	Params struct {
+		SessionID, ModeID, ModelID, ConfigID, Value string
+		Prompt                                      []struct{ Text string }
+	}
+	Result struct{ Outcome struct{ OptionID string } }
+}
+
+func (m *message) text() string {
+	var text strings.Builder
+	for _, block := range m.Params.Prompt {
+		text.WriteString(block.Text)
+	}
+	return text.String()
+}
+
+type agent struct {
+	resume, settings string
+	steerable, login bool
+
+	writing sync.Mutex
+
+	mu           sync.Mutex
+	conversation string
+	chosen       map[string]string // the mode and the model
+	script       *script           // nil between prompts
+	questions    int
+}
+
+// Run is the agent's main function. It does not return.
+func Run(args []string) {
+	a := &agent{chosen: map[string]string{"mode": "ask", "model": "small"}}
+	flags := flag.NewFlagSet(marker, flag.ExitOnError)
+	flags.StringVar(&a.resume, "resume", "resume", "resume, load or none")
+	flags.StringVar(&a.settings, "settings", "config", "config, legacy or none")
+	flags.BoolVar(&a.steerable, "steerable", false, "offer steering")
+	flags.BoolVar(&a.login, "login", false, "need a login")
+	banner := flags.Bool("banner", false, "print a banner")
+	_ = flags.Parse(args)
+
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM)
+	go func() { <-terminated; leave() }()
+	appendLine(PIDFile, fmt.Sprint(os.Getpid()))
+	if words, err := os.ReadFile("fail-start"); err == nil {
+		die(string(words))
+	}
+	if *banner {
+		fmt.Print("Scripted agent {1.0}\n\n[1, 2]\n{\"level\":\"info\"}\nLoading {plugins}... ")
+	}
+	for input := bufio.NewReader(os.Stdin); ; {
+		line, err := input.ReadString('\n')
+		if err != nil {
+			leave()
+		}
+		appendLine(InputFile, strings.TrimSpace(line))
+		var m message
+		if err := json.Unmarshal([]byte(line), &m); err != nil {
+			die(err.Error())
+		}
+		a.handle(&m)
+		if m.text() == "deaf" {
+			hang()
+		}
+	}
+}
+
+// leave skips the second that a binary built with -race sleeps in os.Exit.
+func leave() {
+	holdWhile("hold-exit")
+	syscall.Exit(0)
+}
+
+func die(words string) {
+	fmt.Fprintln(os.Stderr, words)
+	syscall.Exit(1)
+}
+
+func hang() { time.Sleep(time.Hour) }
+
+const pollInterval = 5 * time.Millisecond
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+func holdWhile(name string) {
+	for exists(name) {
+		time.Sleep(pollInterval)
+	}
+}
+
+func appendLine(name, line string) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		die(err.Error())
+	}
+	defer file.Close()
+	fmt.Fprintln(file, line)
+}
+
+func (a *agent) write(line string) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	fmt.Println(line)
+}
+
+func (a *agent) send(fields object) {
+	line, err := json.Marshal(fields)
+	if err != nil {
+		die(err.Error())
+	}
+	a.write(`{"jsonrpc":"2.0",` + string(line[1:]))
+}
+
+func (a *agent) update(update any) {
+	a.send(object{"method": "session/update", "params": object{"sessionId": a.conversation, "update": update}})
+}
+
+func (a *agent) chunk(kind, text string) {
+	a.update(object{"sessionUpdate": kind, "content": object{"type": "text", "text": text}})
+}
+
+func (a *agent) say(text string) { a.chunk("agent_message_chunk", text) }
+
+func refusal(code int, text string) object {
+	return object{"error": object{"code": code, "message": text}}
+}
+
+func loginNeeded() object { return refusal(-32000, "Authentication required") }
+
+func (a *agent) handle(m *message) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if response := a.serve(m); response != nil && m.ID != nil {
+		response["id"] = m.ID
+		a.send(response)
+	}
+}
+
+// serve returns the response, if it is to be sent now.
+func (a *agent) serve(m *message) object {
+	switch m.Method {
+	case "initialize":
+		holdWhile("hold-start")
+		return object{"result": a.offers()}
+	case "session/new", "session/resume", "session/load":
+		return a.open(m)
+	case "session/set_mode":
+		return a.set("mode", m.Params.ModeID, "legacy")
+	case "session/set_model":
+		return a.set("model", m.Params.ModelID, "legacy")
+	case "session/set_config_option":
+		return a.set(strings.TrimPrefix(m.Params.ConfigID, "the-"), m.Params.Value, "config")
+	case "session/prompt":
+		if a.script != nil {
+			die("a second prompt came during the first")
+		}
+		a.script = &script{agent: a, cancelled: make(chan struct{}), steering: make(chan string, 100), answers: make(chan string, 100)}
+		go a.script.run(m.ID, m.text())
+	case "_session/steering":
+		if a.script == nil || m.text() == "decline" {
+			return object{"result": object{"outcome": "promptRequired"}}
+		}
+		a.send(object{"id": m.ID, "result": object{"outcome": "injected"}})
+		a.script.steering <- m.text()
+	case "session/cancel":
+		if a.script != nil && !a.script.isCancelled() {
+			close(a.script.cancelled)
+		}
+	case "":
+		if a.script != nil {
+			a.script.answers <- m.Result.Outcome.OptionID
+		}
+	default:
+		return refusal(-32601, "Method not found")
+	}
+	return nil
+}
+
+func (a *agent) offers() object {
+	capabilities := object{"loadSession": a.resume != "none", "mcpCapabilities": object{"http": true}}
+	if a.resume == "resume" {
+		capabilities["sessionCapabilities"] = object{"resume": object{}}
+	}
+	return object{
+		"protocolVersion":   1,
+		"agentInfo":         object{"name": marker, "version": "1.0"},
+		"agentCapabilities": capabilities,
+		"authMethods":       []object{{"id": "terminal", "name": "Log in", "description": "Run `scripted-agent login`"}},
+		"_meta":             object{"steering": object{"supported": a.steerable}},
+	}
+}
+
+func (a *agent) open(m *message) object {
+	result := a.describeSettings()
+	switch a.conversation = m.Params.SessionID; {
+	case a.login:
+		return loginNeeded()
+	case m.Method == "session/new":
+		a.conversation = fmt.Sprintf("conversation-%d", time.Now().UnixNano())
+		result["sessionId"] = a.conversation
+	case !exists(a.conversation):
+		return refusal(-32002, "Resource not found")
+	case m.Method == "session/load":
+		for _, prompt := range a.history() {
+			a.chunk("user_message_chunk", prompt)
+			a.say("replayed")
+		}
+	}
+	return object{"result": result}
+}
+
+// history is kept in a file that is named as the conversation.
+func (a *agent) history() (prompts []string) {
+	data, _ := os.ReadFile(a.conversation)
+	for line := range strings.Lines(string(data)) {
+		var prompt string
+		_ = json.Unmarshal([]byte(line), &prompt)
+		prompts = append(prompts, prompt)
+	}
+	return prompts
+}
+
+func (a *agent) describeSettings() object {
+	list := func(key, first, second string) []object {
+		return []object{{key: first, "name": "The " + first}, {key: second, "name": "The " + second}}
+	}
+	switch a.settings {
+	case "legacy":
+		return object{
+			"modes":  object{"currentModeId": a.chosen["mode"], "availableModes": list("id", "ask", "code")},
+			"models": object{"currentModelId": a.chosen["model"], "availableModels": list("modelId", "small", "large")},
+		}
+	case "config":
+		models := []object{{"group": "all", "name": "All", "options": list("value", "small", "large")}}
+		return object{"configOptions": []object{
+			{"id": "fast", "name": "Fast", "type": "boolean", "currentValue": true},
+			{"id": "the-mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.chosen["mode"], "options": list("value", "ask", "code")},
+			{"id": "the-model", "name": "Model", "category": "model", "type": "select", "currentValue": a.chosen["model"], "options": models},
+		}}
+	}
+	return object{}
+}
+
+func (a *agent) set(kind, value, style string) object {
+	if style != a.settings {
+		return refusal(-32601, "Method not found")
+	}
+	switch kind + " " + value {
+	case "mode ask", "mode code", "model small", "model large":
+		if a.chosen[kind] = value; style == "legacy" {
+			return object{"result": object{}}
+		}
+		return object{"result": a.describeSettings()}
+	}
+	return refusal(-32602, "no such "+kind)
+}

@@ -1,0 +1,165 @@
+package acp
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// maxChoiceBytes bounds a list of modes or models, which every snapshot holds.
+const maxChoiceBytes = 512 << 10
+
+// offered is how agents tell of their modes and models: as config options, in
+// the older fields of their own, or both ways.
+type offered struct {
+	ConfigOptions []configOption `json:"configOptions"`
+	Modes         *struct {
+		Current   string   `json:"currentModeId"`
+		Available []choice `json:"availableModes"`
+	} `json:"modes"`
+	Models *struct {
+		Current   string   `json:"currentModelId"`
+		Available []choice `json:"availableModels"`
+	} `json:"models"`
+}
+
+type configOption struct {
+	ID       string   `json:"id"`
+	Category string   `json:"category"`
+	Current  string   `json:"currentValue"`
+	Options  []choice `json:"options"`
+}
+
+// choice is a mode, a model, a config option's value, or a group of such values.
+type choice struct {
+	ID          string   `json:"id"`
+	ModelID     string   `json:"modelId"`
+	Value       string   `json:"value"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Group       []choice `json:"options"`
+}
+
+func flatten(choices []choice) (flat []protocol.Choice) {
+	size := 0
+	for _, outer := range choices {
+		for _, c := range append(outer.Group, outer) {
+			id := cmp.Or(c.Value, c.ModelID, c.ID)
+			if size += len(id) + len(c.Name) + len(c.Description); id != "" && size <= maxChoiceBytes {
+				flat = append(flat, protocol.Choice{ID: id, Name: cmp.Or(c.Name, id), Description: c.Description})
+			}
+		}
+	}
+	return flat
+}
+
+// setting is the mode or the model.
+type setting struct {
+	current string
+	choices []protocol.Choice
+	// configID names the config option that it is, if any.
+	configID string
+}
+
+type settings struct{ mode, model setting }
+
+func (s *settings) take(o offered) {
+	if o.Modes != nil {
+		s.mode = setting{current: o.Modes.Current, choices: flatten(o.Modes.Available)}
+	}
+	if o.Models != nil {
+		s.model = setting{current: o.Models.Current, choices: flatten(o.Models.Available)}
+	}
+	s.mode.takeOption("mode", o.ConfigOptions)
+	s.model.takeOption("model", o.ConfigOptions)
+}
+
+// takeOption uses the first option of a category, which is the agent's main one.
+func (s *setting) takeOption(category string, options []configOption) {
+	for _, option := range options {
+		if cmp.Or(option.Category, option.ID) == category && len(option.Options) > 0 {
+			*s = setting{current: option.Current, choices: flatten(option.Options), configID: option.ID}
+			return
+		}
+	}
+}
+
+// find takes a choice's id, or else its id or name in any letter case if only one fits.
+func (s *setting) find(wanted string) (id string, listed bool) {
+	var near []string
+	for _, c := range s.choices {
+		if c.ID == wanted {
+			return wanted, true
+		}
+		if strings.EqualFold(c.ID, wanted) || strings.EqualFold(c.Name, wanted) {
+			near = append(near, c.ID)
+		}
+	}
+	if len(near) == 1 {
+		return near[0], true
+	}
+	return wanted, false
+}
+
+func (s *setting) wayOut(kind string) string {
+	if len(s.choices) == 0 {
+		return "it offers none, so use a session without a " + kind
+	}
+	var ids []string
+	for _, c := range s.choices {
+		ids = append(ids, c.ID)
+	}
+	return "choose one of " + clip(strings.Join(ids, ", "), wordsBytes)
+}
+
+// choose applies a session's choices. The model is first, since the modes may depend on it.
+func (a *agent) choose(session protocol.Session) error {
+	if err := a.set("model", &a.settings.model, session.Model); err != nil {
+		return err
+	}
+	return a.set("mode", &a.settings.mode, session.Mode)
+}
+
+func (a *agent) set(kind string, s *setting, wanted string) error {
+	id, listed := s.find(wanted)
+	switch {
+	case wanted == "" || id == s.current:
+		return nil
+	case !listed && (kind == "mode" || len(s.choices) == 0): // agents know more models than they list
+		return fmt.Errorf("the agent has no %s %q; %s", kind, clip(wanted, 200), s.wayOut(kind))
+	}
+	method, params := "session/set_"+kind, object{"sessionId": a.conversation, kind + "Id": id}
+	if s.configID != "" {
+		method, params = "session/set_config_option", object{"sessionId": a.conversation, "configId": s.configID, "value": id}
+	}
+	var result offered
+	if err := a.call(method, params, &result); err != nil {
+		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, clip(wanted, 200), s.wayOut(kind)), err)
+	}
+	s.current = id
+	a.settings.take(result)
+	a.tellChange()
+	return nil
+}
+
+func (a *agent) info() protocol.AgentInfo {
+	mode, model := a.settings.mode, a.settings.model
+	return protocol.AgentInfo{
+		Name: clip(a.offers.Info.Name, 200), Version: clip(a.offers.Info.Version, 200),
+		ConversationID: a.conversation,
+		CanResume:      a.offers.resumes() || a.offers.Capabilities.Load,
+		Steerable:      a.offers.Meta.Steering.Supported,
+		Mode:           clip(mode.current, wordsBytes), Modes: mode.choices,
+		Model: clip(model.current, wordsBytes), Models: model.choices,
+	}
+}
+
+func (a *agent) tellChange() {
+	if info := a.info(); a.ready && !reflect.DeepEqual(info, a.told) {
+		a.told = info
+		a.report.Changed(info)
+	}
+}
