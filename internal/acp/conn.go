@@ -61,7 +61,7 @@ type object = map[string]any
 type conn struct {
 	// inbox is closed at the end of the agent's output.
 	inbox chan *message
-	// broken hears that the connection is of no more use.
+	// broken hears that the connection is of no more use. It must not block.
 	broken func(error)
 	stdin  io.Writer
 
@@ -73,7 +73,9 @@ type conn struct {
 }
 
 func newConn(stdin io.Writer, stdout io.Reader, broken func(error)) *conn {
-	c := &conn{inbox: make(chan *message), broken: broken, stdin: stdin, pending: map[string]func(*message){}}
+	c := &conn{inbox: make(chan *message), stdin: stdin, pending: map[string]func(*message){}}
+	var once sync.Once
+	c.broken = func(err error) { once.Do(func() { broken(err) }) }
 	go c.read(stdout)
 	return c
 }
@@ -172,7 +174,7 @@ func (c *conn) send(fields object) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.unsent) > maxUnsentBytes {
-		go c.broken(errUnread)
+		c.broken(errUnread)
 		return
 	}
 	c.unsent = append(append(c.unsent, line...), '\n')
