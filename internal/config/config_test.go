@@ -77,6 +77,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"[serve]\nidle_exit = 10m", 2, "double quotes"},
 		{"\r\n\r\n[serve", 3, "key = value"},
 		{"[serve]\nidle_exit = “10m”", 2, "curly quotes"},
+		{"```toml\n[serve]\n```", 1, "code fence"},
 		{"[serve]\nmax_hops\u00a0= 1", 2, "special space"},
 		{"[agents.a]\ncommand = [\"caf\xe9\"]", 2, "save the file as UTF-8"},
 		{"[agents.a]\ncommand = [\"a\\qb\"]", 2, "single quotes"},

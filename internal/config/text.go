@@ -52,9 +52,11 @@ func syntaxMistake(path string, text []byte, err error) *Mistake {
 	case !utf8.ValidString(line):
 		problem, hint = "this line is not UTF-8", "save the file as UTF-8"
 	case strings.ContainsAny(line, "“”‘’„"):
-		hint = `replace the curly quotes with straight ones (")`
+		problem, hint = "this line has curly quotes", `replace them with straight ones (")`
+	case strings.HasPrefix(line, "```"):
+		problem, hint = "this line is a Markdown code fence", "delete it, and the one that closes it"
 	case strings.ContainsAny(line, "\u00a0\u200b\u202f\u3000\ufeff"):
-		hint = "the line holds an invisible character or a special space, so type it again"
+		problem, hint = "this line has a special space or an invisible character", "type it again"
 	case strings.Contains(problem, "escape"):
 		hint = "put text that holds a backslash in single quotes"
 	case strings.Contains(problem, "already"):
