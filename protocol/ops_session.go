@@ -129,6 +129,8 @@ type SessionReviveInput struct {
 type SessionQueryInput struct {
 	SessionID string `json:"sessionId,omitzero" is:"uuid"`
 	Name      string `json:"name,omitzero" is:"name"`
+	// OmitQueue leaves the queue's two lists empty, for a caller that doesn't need them.
+	OmitQueue bool `json:"omitQueue,omitzero"`
 }
 
 func (in *SessionQueryInput) check() *fieldError {

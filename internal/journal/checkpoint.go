@@ -65,7 +65,7 @@ func Open[E any](env *Env, path string, codec Codec[E], owner Owner[E]) (*Journa
 		env.Log.Warn("cut a torn last line, which was never acknowledged", "savedAs", j.log.Torn)
 	}
 	if j.checkpointDue() {
-		j.checkpoint()
+		j.Checkpoint()
 	}
 	return j, nil
 }
@@ -117,8 +117,9 @@ func (j *Journal[E]) checkpointDue() bool {
 	return (j.saved.events >= events || j.saved.bytes >= checkpointBytes) && j.saved.bytes >= 2*j.saved.size
 }
 
-// checkpoint only logs a failure: the next start is slower, and no more.
-func (j *Journal[E]) checkpoint() {
+// Checkpoint saves the durable state, if it has changed. A failure is only
+// logged: the next start is slower, and no more.
+func (j *Journal[E]) Checkpoint() {
 	if j.saved.events == 0 {
 		return
 	}

@@ -36,7 +36,7 @@ func (j *Journal[E]) flush() {
 			j.Lock()
 		}
 		if !j.closed && j.checkpointDue() {
-			j.checkpoint()
+			j.Checkpoint()
 		}
 	}
 	j.flushing = false

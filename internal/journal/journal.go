@@ -141,8 +141,9 @@ func (j *Journal[E]) Spoiled() bool { return j.inFlight == nil && j.log.Spoiled(
 // Rest writes a checkpoint and releases descriptors and buffers. The journal
 // must be Quiet, and can be used again afterwards.
 func (j *Journal[E]) Rest() {
-	j.checkpoint()
+	j.Checkpoint()
 	j.release()
+	j.window.records, j.window.bytes = nil, 0
 }
 
 // Close ends the journal without a checkpoint. It must be Quiet, and nothing may be appended afterwards.
@@ -153,7 +154,6 @@ func (j *Journal[E]) Close() {
 
 func (j *Journal[E]) release() {
 	j.index.Close()
-	j.window.records, j.window.bytes = nil, 0
 	if err := j.log.Close(); err != nil {
 		j.env.Log.Warn("closing a log failed", "error", err)
 	}

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"github.com/runtimehost/runtime-host/internal/session"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+type closing struct {
+	// refusal is the answer to every mutation from now on.
+	refusal error
+	// abandoned is set once nothing more can be recorded; processes are ended all the same.
+	abandoned bool
+	done      bool
+	waiters   []func()
+}
+
+// ErrDraining is the answer of a host that is about to exit.
+func ErrDraining() error {
+	return protocol.Errorf(protocol.ErrHostDraining, "the host is shutting down or handing over; connect again and retry")
+}
+
+// ErrRemoved is the answer for a session that is being removed, or was.
+func ErrRemoved(sessionID string) error {
+	return protocol.Errorf(protocol.ErrNotFound, "the session %s was removed; create a new one", sessionID)
+}
+
+// Close cancels the turn for a reason (host_shutdown or session_removed), keeps
+// the queue, parks the agent, and calls done once no process is left. With
+// keepAdmitted, a turn that has not started is left for the next host.
+func (r *Runner) Close(reason protocol.AbortSource, keepAdmitted bool, done func()) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	if r.closing.done {
+		r.journal.Later(done)
+		return
+	}
+	r.closing.waiters = append(r.closing.waiters, done)
+	if r.live.Closing != "" {
+		return
+	}
+	r.live.Closing, r.live.KeepAdmitted, r.closing.refusal = reason, keepAdmitted, ErrDraining()
+	if reason == protocol.AbortSessionRemoved {
+		r.closing.refusal = ErrRemoved(r.durable.Session.SessionID)
+	}
+	r.live.Reviving = false
+	r.waiters.revives = r.answerAll(r.waiters.revives, r.closing.refusal)
+	r.journal.Wake()
+}
+
+func (r *Runner) abandon() {
+	r.closing.abandoned = true
+	r.perform(r.live.Abandon())
+	r.journal.Wake()
+}
+
+func (r *Runner) finishClosing() {
+	turnLeft := r.durable.Run != nil && !r.live.Spares(r.durable)
+	if r.live.Closing == "" || !r.drained() || turnLeft && !r.closing.abandoned {
+		return
+	}
+	if r.live.Closing == protocol.AbortHostShutdown && !r.closing.abandoned {
+		r.journal.Checkpoint()
+	}
+	r.retire()
+	r.waiters.failAll(r.closing.refusal)
+	r.waiters.parks = r.answerAll(r.waiters.parks, r.closing.refusal)
+	r.wakeWatchers()
+	for _, done := range r.closing.waiters {
+		r.journal.Later(done)
+	}
+}
+
+func (r *Runner) retire() {
+	r.closing.done = true
+	for _, cancel := range []func(){r.parkTimer, r.retry.cancel, r.processes.timeout} {
+		if cancel != nil {
+			cancel()
+		}
+	}
+	r.releaseSlot()
+	if r.busy {
+		r.observer.Busy(false)
+	}
+	r.journal.Close()
+}
+
+// Rest, if the session is idle, writes its checkpoint, releases its descriptors
+// and calls rested under the lock. If that returns true the runner is finished.
+func (r *Runner) Rest(rested func(durable *session.State, end storage.Position) (retire bool)) {
+	r.locked(func() {
+		if !r.idle() || r.live.Closing != "" {
+			return
+		}
+		r.journal.Rest()
+		if rested(r.durable, r.journal.End()) {
+			r.closing.refusal = ErrDraining()
+			r.retire()
+		}
+	})
+}
+
+// Closed returns why the runner has closed, or nil while it has not.
+func (r *Runner) Closed() error {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	if !r.closing.done {
+		return nil
+	}
+	return r.closing.refusal
+}

@@ -1,0 +1,93 @@
+package session
+
+import "github.com/runtimehost/runtime-host/protocol"
+
+// Advance adds the events that the state owes. With heard, no report is waiting
+// to be decided, so the child is believed to be alive and may be steered.
+func (s *Step) Advance(heard bool) {
+	for before := int64(-1); before != s.State.Seq; {
+		before = s.State.Seq
+		s.completeSteps()
+		s.advanceAgent()
+		if s.State.Run != nil {
+			s.advanceTurn(heard)
+		} else {
+			s.advanceQueue()
+		}
+	}
+}
+
+// completeSteps adds the later events of steps that take more than one.
+func (s *Step) completeSteps() {
+	state := s.State
+	if state.aborted() && state.Queue.Len() > 0 {
+		s.retract("", everyEntry)
+	}
+	switch {
+	case !state.stoppable():
+	case state.OwesStop:
+		s.stop(protocol.AbortInterrupt)
+	case state.aborted():
+		s.stop(protocol.AbortSessionKilled)
+	case s.Live.Closing != "" && s.Live.Orphan != state.RunID() && !s.Live.Spares(state):
+		s.stop(s.Live.Closing)
+	}
+	if state.OwesPause {
+		s.emitQueue(true, &protocol.QueuePaused{PausedBy: protocol.PausedByFailure})
+	}
+	if state.Queue.PausedBy == protocol.PausedByFailure && state.Queue.Len() == 0 {
+		s.emitQueue(true, &protocol.QueueResumed{})
+	}
+}
+
+func (s *Step) advanceAgent() {
+	state, live := s.State, s.Live
+	switch {
+	case !state.Session.Resident:
+	case live.Child == ChildAbsent, // it was an earlier host's
+		live.Closing != "",
+		live.Parking && !live.Reviving && state.Run == nil:
+		s.letGo()
+	case state.working() && !state.Session.Agent.Prompted:
+		info := *state.Session.Agent
+		info.Prompted = true
+		s.emit(&protocol.AgentChanged{Agent: info})
+	}
+}
+
+func (s *Step) advanceTurn(heard bool) {
+	state, run := s.State, s.run()
+	switch {
+	case state.finalizing():
+		if len(state.Run.StopHooks) == 0 {
+			turn := *state.Turn
+			turn.Status = state.Run.Outcome
+			s.end(turn)
+		}
+	case s.Live.Orphan == state.RunID():
+		s.conclude(Outcome{
+			Failure: protocol.FailureHostRestarted,
+			Message: "the host ended during this turn, and its processes with it; the turn is not run again",
+		})
+	case state.stopping() && !run.Launched && !run.InHook:
+		s.conclude(Outcome{})
+	case state.stopping() || run.TimedOut:
+		s.cancelInteractions()
+	case !state.started():
+		if s.Live.Slot == state.RunID() && s.Live.Closing == "" {
+			s.emit(&protocol.TurnStarted{TurnID: state.Turn.TurnID, RunID: state.Turn.RunID})
+		}
+	case len(state.Interactions) > 0 && state.Session.Permissions != protocol.PermissionsAsk:
+		s.applyPolicy()
+	case heard && !state.isAgent() && run.Steerable && !run.Steering && len(state.Queue.Steering) > 0:
+		// A pipe can't decline, so the event comes first and the write follows its sync.
+		s.steer(state.Queue.Steering[0])
+	}
+}
+
+func (s *Step) advanceQueue() {
+	queue := &s.State.Queue
+	if len(queue.Followup) > 0 && queue.PausedBy == "" && s.Live.Closing == "" {
+		s.admitNext()
+	}
+}

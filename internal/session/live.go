@@ -1,0 +1,103 @@
+package session
+
+import (
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Live is what this host's processes are doing for a session.
+type Live struct {
+	// Orphan is a run that an earlier host started.
+	Orphan string
+	// Slot is the run that may start. The driver grants it.
+	Slot string
+	// Closing is set by the driver when the host drains or the session is removed.
+	Closing protocol.AbortSource
+	// KeepAdmitted has Closing leave a turn that has not started to the next host.
+	KeepAdmitted bool
+	Run          LiveRun
+	Child        Child
+
+	// Clients' wishes, until a Parked or Revived action answers them.
+	Parking, Reviving bool
+	ParkedLast        bool // a park came after the last revive
+	Fresh             bool
+	StartedForRevive  bool
+	ReviveFailure     error
+}
+
+// NewLive is the live state of a session that has just been read from disk.
+func NewLive(s *State) *Live {
+	if s.started() {
+		return &Live{Orphan: s.RunID()}
+	}
+	return &Live{}
+}
+
+// Child is the phase of a session's one agent process.
+type Child int
+
+// The phases, in their order. After leaving comes absent.
+const (
+	ChildAbsent Child = iota
+	ChildStarting
+	ChildReady
+	ChildLeaving
+)
+
+// LiveRun is what this host is doing for one run.
+type LiveRun struct {
+	ID       string
+	Revived  bool // an agent was started for it
+	Launched bool
+	Stopped  bool
+	Done     bool
+	// TimedOut is set by the driver.
+	TimedOut bool
+
+	Steerable bool
+	Steering  bool               // the work has not yet answered a Steer
+	Offered   string             // the entry that an agent has been offered
+	Declined  map[string]bool    // entries that it turned down
+	Unwritten []protocol.Content // recorded steering that is not yet in the pipe
+	Answers   []Answer           // recorded answers that the agent has not yet been given
+
+	InHook, HookCancelled bool
+	SpentStart, SpentStop time.Duration
+}
+
+func (r *LiveRun) spent(phase protocol.HookPhase) *time.Duration {
+	if phase == protocol.PhaseStart {
+		return &r.SpentStart
+	}
+	return &r.SpentStop
+}
+
+// of returns a run's record, or one to throw away if the run is over.
+func (l *Live) of(runID string) *LiveRun {
+	if l.Run.ID != runID {
+		return &LiveRun{}
+	}
+	return &l.Run
+}
+
+// Spares reports whether closing leaves the state's turn alone.
+func (l *Live) Spares(s *State) bool { return l.KeepAdmitted && s.AwaitsSlot() }
+
+// HasProcesses reports whether anything that was started has yet to report its end.
+func (l *Live) HasProcesses() bool {
+	return l.Child != ChildAbsent || l.Run.InHook || l.Run.Launched && !l.Run.Done
+}
+
+// Observe notes what a newly durable event owes to the running work.
+func (l *Live) Observe(e protocol.Event) {
+	switch b := e.Body.(type) {
+	case *protocol.SteeringMessage:
+		if l.Run.Offered == "" {
+			l.Run.Unwritten = append(l.Run.Unwritten, b.Content)
+		}
+	case *protocol.InteractionClosed:
+		l.Run.Answers = append(l.Run.Answers, Answer{b.InteractionID, b.OptionID})
+	}
+}

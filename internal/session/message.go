@@ -1,0 +1,126 @@
+package session
+
+import (
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Message is what a submit or a start hands to a session.
+type Message struct {
+	ID             string
+	Content        protocol.Content
+	Placement      protocol.Placement
+	ExpectedTurnID string
+	// From marks a card.
+	From *protocol.Sender
+	// Keep, if set, stores the message's secrets and names them. It is called
+	// once nothing else can refuse the message.
+	Keep func() (secretsRef string, err error)
+}
+
+func (m Message) keep() (string, error) {
+	if m.Keep == nil {
+		return "", nil
+	}
+	return m.Keep()
+}
+
+func (m Message) source() protocol.SourceMessage {
+	return protocol.SourceMessage{MessageID: m.ID, Content: m.Content, Placement: m.Placement, Disposition: protocol.DispositionTurnStarted, From: m.From}
+}
+
+func (s *Step) checkTakesWork() error {
+	switch {
+	case s.State.aborted():
+		return errAborted()
+	case s.State.Session.Backend.Kind == protocol.BackendExternal:
+		return protocol.Errorf(protocol.ErrInvalidRequest, "sessionId names an external session, which has no turns; send it mail instead")
+	}
+	return nil
+}
+
+// Submit starts a turn with a message, or queues it.
+func (s *Step) Submit(m Message) error {
+	if err := s.checkTakesWork(); err != nil {
+		return err
+	}
+	disposition := s.dispose(m.Placement)
+	if m.ExpectedTurnID != "" && (disposition != protocol.DispositionSteering || s.State.Turn.TurnID != m.ExpectedTurnID) {
+		return conflict("the turn %s is not on, can't be steered, or the placement isn't current_turn; submit without expectedTurnId to queue the message", m.ExpectedTurnID)
+	}
+	if disposition != protocol.DispositionTurnStarted {
+		if err := s.checkRoom(loadOf(m.Content, m.From)); err != nil {
+			return err
+		}
+	}
+	ref, err := m.keep()
+	if err != nil {
+		return err
+	}
+	if disposition == protocol.DispositionTurnStarted {
+		s.emit(s.admission(s.NewID(), m.source(), ref))
+		return nil
+	}
+	s.emitQueue(true, &protocol.MessageQueued{
+		EntryID: s.NewID(), MessageID: m.ID, Content: m.Content, Placement: m.Placement,
+		Disposition: disposition, ExpectedTurnID: m.ExpectedTurnID, From: m.From, SecretsRef: ref,
+	})
+	return nil
+}
+
+func (s *Step) dispose(placement protocol.Placement) protocol.Disposition {
+	session := &s.State.Session
+	steerable := session.Backend.Steerable || session.Agent != nil && session.Agent.Steerable
+	switch {
+	case s.State.Run == nil && s.State.Queue.PausedBy == "":
+		return protocol.DispositionTurnStarted
+	case placement == protocol.CurrentTurn && steerable && s.State.stoppable():
+		return protocol.DispositionSteering
+	}
+	return protocol.DispositionFollowup
+}
+
+func (s *Step) checkRoom(more Load) error {
+	switch total := s.State.Load.plus(more); {
+	case total.Entries > protocol.MaxQueueEntries:
+		return protocol.Errorf(protocol.ErrLimitExceeded, "the queue holds its limit of 10,000 entries; wait for some to run, or retract some")
+	case total.Bytes > protocol.MaxQueueBytes:
+		return protocol.Errorf(protocol.ErrLimitExceeded, "the queue would pass its limit of 8 MiB; wait for some entries to run, or retract some")
+	}
+	return nil
+}
+
+// Start admits a turn past the queue. The message's id is the turn's.
+func (s *Step) Start(m Message) error {
+	if err := s.checkTakesWork(); err != nil {
+		return err
+	}
+	if s.State.Run != nil {
+		return protocol.Errorf(protocol.ErrSessionBusy, "the turn %s is on; wait for it, stop it, or queue the message with turn.message.submit", s.State.Turn.TurnID)
+	}
+	ref, err := m.keep()
+	if err == nil {
+		s.emit(s.admission(m.ID, m.source(), ref))
+	}
+	return err
+}
+
+func (s *Step) admission(turnID string, source protocol.SourceMessage, secretsRef string) *protocol.TurnAdmitted {
+	link := &protocol.TurnAdmitted{
+		TurnID: turnID, RunID: s.NewID(), UserMessageID: source.MessageID,
+		SourceMessages: []protocol.SourceMessage{source}, SecretsRef: secretsRef,
+	}
+	if s.State.Turn != nil {
+		link.PreviousRootTurnID = s.State.Turn.TurnID
+	}
+	return link
+}
+
+// admitNext takes the first follow-up off the queue and admits it, in one event.
+func (s *Step) admitNext() {
+	entry := s.State.Queue.Followup[0]
+	waiting := s.State.Waiting[entry.MessageID]
+	s.emitQueue(true, s.admission(s.NewID(), protocol.SourceMessage{
+		MessageID: entry.MessageID, Content: entry.Content, Placement: entry.Placement,
+		Disposition: waiting.Disposition, From: entry.From,
+	}, waiting.SecretsRef))
+}

@@ -1,0 +1,218 @@
+package session
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// State is the fold of a ledger: what clients see, and what the rules need besides.
+type State struct {
+	protocol.Snapshot
+	SecretsRef string `json:"secretsRef,omitzero"`
+	// Waiting holds, by message id, what a queue's Entry doesn't show.
+	Waiting map[string]Waiting `json:"waiting,omitzero"`
+	// Load is what counts toward the queue's limits.
+	Load Load `json:"load,omitzero"`
+	// Run is set while a turn is on.
+	Run          *Run  `json:"run,omitzero"`
+	Turns        int64 `json:"turns,omitzero"`
+	FirstTurnSeq int64 `json:"firstTurnSeq,omitzero"`
+	// These are the second halves of steps that take two events.
+	OwesPause bool `json:"owesPause,omitzero"`
+	OwesStop  bool `json:"owesStop,omitzero"`
+}
+
+// Waiting is the private part of a queue's entry.
+type Waiting struct {
+	Disposition    protocol.Disposition `json:"disposition"`
+	ExpectedTurnID string               `json:"expectedTurnId,omitzero"`
+	SecretsRef     string               `json:"secretsRef,omitzero"`
+	Load           Load                 `json:"load,omitzero"`
+}
+
+// Load is an amount of queue.
+type Load struct {
+	Entries int `json:"entries"`
+	Bytes   int `json:"bytes"`
+}
+
+// loadOf charges for each attachment and quote beyond its strings, so that a
+// full queue still fits a frame. Cards are free: mail never locks a person out.
+func loadOf(content protocol.Content, from *protocol.Sender) Load {
+	if from != nil {
+		return Load{}
+	}
+	return Load{1, content.Size() + 96*(len(content.Attachments)+len(content.Quotes))}
+}
+
+func (l Load) plus(m Load) Load  { return Load{l.Entries + m.Entries, l.Bytes + m.Bytes} }
+func (l Load) minus(m Load) Load { return Load{l.Entries - m.Entries, l.Bytes - m.Bytes} }
+
+// Run is the private part of the turn that is on.
+type Run struct {
+	Source     protocol.SourceMessage `json:"source"`
+	SecretsRef string                 `json:"secretsRef,omitzero"`
+	// The hooks that have no hook_finished yet, out of those that the turn started with.
+	StartHooks   []protocol.Hook `json:"startHooks,omitzero"`
+	StopHooks    []protocol.Hook `json:"stopHooks,omitzero"`
+	HookBudgetMs int64           `json:"hookBudgetMs,omitzero"`
+	// Outcome is fixed by turn_finalizing.
+	Outcome protocol.TurnStatus `json:"outcome,omitzero"`
+}
+
+func (r *Run) hooks(phase protocol.HookPhase) *[]protocol.Hook {
+	if phase == protocol.PhaseStart {
+		return &r.StartHooks
+	}
+	return &r.StopHooks
+}
+
+// Clone returns a state that shares nothing that Apply changes.
+func (s *State) Clone() *State {
+	c := *s
+	c.Snapshot, c.Waiting = s.Snapshot.Clone(), maps.Clone(s.Waiting)
+	if s.Run != nil {
+		c.Run = new(*s.Run)
+	}
+	return &c
+}
+
+// Apply folds the next event into the state.
+func (s *State) Apply(e protocol.Event) {
+	s.applyToQueue(e)
+	s.Snapshot.Apply(e)
+	switch b := e.Body.(type) {
+	case *protocol.SessionCreated:
+		s.SecretsRef = b.SecretsRef
+	case *protocol.TurnAdmitted:
+		s.Run = &Run{SecretsRef: b.SecretsRef}
+		if len(b.SourceMessages) > 0 {
+			s.Run.Source = b.SourceMessages[0]
+		}
+		if s.Turns++; s.Turns == 1 {
+			s.FirstTurnSeq = e.Seq
+		}
+	case *protocol.QueuePaused:
+		s.OwesPause = false
+	}
+	if s.Run != nil {
+		s.applyToRun(e)
+	}
+}
+
+func (s *State) applyToQueue(e protocol.Event) {
+	switch b := e.Body.(type) {
+	case *protocol.MessageQueued:
+		s.wait(b.MessageID, Waiting{b.Disposition, b.ExpectedTurnID, b.SecretsRef, loadOf(b.Content, b.From)})
+	case *protocol.QueueEdited:
+		if entry, ok := s.entry(b.EntryID); ok {
+			w := s.leave(entry.MessageID)
+			w.Load = loadOf(b.Content, entry.From)
+			s.wait(entry.MessageID, w)
+		}
+	case *protocol.QueueRetracted:
+		for _, entry := range b.Retracted {
+			s.leave(entry.MessageID)
+		}
+	case *protocol.TurnAdmitted:
+		s.leave(b.UserMessageID)
+	case *protocol.SteeringMessage:
+		s.leave(b.MessageID)
+	}
+}
+
+func (s *State) wait(messageID string, w Waiting) {
+	if s.Waiting == nil {
+		s.Waiting = map[string]Waiting{}
+	}
+	s.Waiting[messageID], s.Load = w, s.Load.plus(w.Load)
+}
+
+func (s *State) leave(messageID string) Waiting {
+	w := s.Waiting[messageID]
+	if delete(s.Waiting, messageID); len(s.Waiting) == 0 {
+		s.Waiting = nil // a map never shrinks
+	}
+	s.Load = s.Load.minus(w.Load)
+	return w
+}
+
+func (s *State) applyToRun(e protocol.Event) {
+	switch b := e.Body.(type) {
+	case *protocol.TurnStarted:
+		s.Run.HookBudgetMs = s.Session.HookBudgetMs
+		for _, hook := range s.Session.Hooks {
+			for _, phase := range protocol.PhaseStart.Values() {
+				if list := s.Run.hooks(phase); hook.RunsAt(phase) {
+					*list = append(*list, hook)
+				}
+			}
+		}
+	case *protocol.HookFinished:
+		if list := s.Run.hooks(b.Phase); len(*list) > 0 {
+			*list = (*list)[1:]
+		}
+	case *protocol.QueueRetracted:
+		s.OwesStop = s.OwesStop || b.TurnID != "" && !s.stopping()
+	case *protocol.TurnStopping:
+		s.OwesStop = false
+	case *protocol.TurnFinalizing:
+		s.Run.Outcome = b.Status
+	case *protocol.TurnEnded:
+		s.Run = nil
+		failed := b.Status == protocol.StatusFailed || b.AbortSource == protocol.AbortHostShutdown
+		s.OwesPause = failed && s.Queue.Len() > 0 && s.Queue.PausedBy == "" && s.Session.OnFailure != protocol.OnFailureContinue
+	}
+}
+
+func (s *State) entry(entryID string) (protocol.Entry, bool) {
+	for _, list := range [][]protocol.Entry{s.Queue.Steering, s.Queue.Followup} {
+		if at := slices.IndexFunc(list, func(e protocol.Entry) bool { return e.EntryID == entryID }); at >= 0 {
+			return list[at], true
+		}
+	}
+	return protocol.Entry{}, false
+}
+
+// RunID is that of the turn that is on, or empty.
+func (s *State) RunID() string {
+	if s.Run == nil {
+		return ""
+	}
+	return s.Turn.RunID
+}
+
+// AwaitsSlot reports whether a turn is admitted and could start.
+func (s *State) AwaitsSlot() bool { return s.Run != nil && !s.started() && !s.stopping() }
+
+// HasWork reports whether a new host would have something to do for this session.
+func (s *State) HasWork() bool {
+	runnable := s.Queue.Len() > 0 && (s.Queue.PausedBy == "" || s.aborted())
+	return s.Run != nil || s.Session.Resident || runnable || s.Queue.Len() == 0 && s.Queue.PausedBy == protocol.PausedByFailure
+}
+
+// SecretsRefs lists the secrets that are still needed.
+func (s *State) SecretsRefs() map[string]bool {
+	refs := map[string]bool{s.SecretsRef: true}
+	if s.Run != nil {
+		refs[s.Run.SecretsRef] = true
+	}
+	for _, w := range s.Waiting {
+		refs[w.SecretsRef] = true
+	}
+	return refs
+}
+
+func (s *State) aborted() bool    { return s.Session.State == protocol.StateAborted }
+func (s *State) isAgent() bool    { return s.Session.Backend.Kind == protocol.BackendACP }
+func (s *State) started() bool    { return s.Run != nil && s.Turn.Status != protocol.StatusAdmitted }
+func (s *State) stopping() bool   { return s.Run != nil && s.Turn.AbortSource != "" }
+func (s *State) finalizing() bool { return s.Run != nil && s.Turn.Finalizing }
+
+// stoppable reports whether a stop would still change the turn's outcome.
+func (s *State) stoppable() bool { return s.Run != nil && !s.stopping() && !s.finalizing() }
+
+// working reports whether the turn is between its start hooks and its outcome, and not stopped.
+func (s *State) working() bool { return s.started() && s.stoppable() && len(s.Run.StartHooks) == 0 }

@@ -1,0 +1,65 @@
+package session
+
+import (
+	"errors"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Step decides events, and applies each to State as it goes.
+type Step struct {
+	State *State
+	// Live is only read, but for the wishes of Park and Revive.
+	Live  *Live
+	Now   time.Time
+	Epoch string
+	NewID func() string
+	// Mutation, if set, goes on the first event.
+	Mutation *protocol.Mutation
+	// Stale marks a command without an id that was first sent in an earlier
+	// epoch. It is answered if it has taken effect, and else gets [ErrStale].
+	Stale bool
+	// Events are those decided so far.
+	Events []protocol.Event
+}
+
+// ErrStale refuses a stale command that would change something.
+var ErrStale = errors.New("the command is stale")
+
+func (s *Step) emit(body protocol.EventBody) { s.emitAt(0, body) }
+
+// emitQueue emits an event of the queue. One that only records an id keeps the revision.
+func (s *Step) emitQueue(changes bool, body protocol.EventBody) {
+	revision := s.State.Queue.QueueRevision
+	if changes {
+		revision++
+	}
+	s.emitAt(revision, body)
+}
+
+func (s *Step) emitAt(revision int64, body protocol.EventBody) {
+	e := protocol.Event{
+		EventHeader: protocol.EventHeader{Seq: s.State.Seq + 1, At: s.Now, HostEpoch: s.Epoch, QueueRevision: revision, Mutation: s.Mutation},
+		Body:        body,
+	}
+	s.Mutation = nil
+	s.State.Apply(e)
+	s.Events = append(s.Events, e)
+}
+
+// run is what this host is doing for the turn that is on.
+func (s *Step) run() LiveRun {
+	if s.Live.Run.ID != s.State.RunID() {
+		return LiveRun{}
+	}
+	return s.Live.Run
+}
+
+func conflict(format string, args ...any) error {
+	return protocol.Errorf(protocol.ErrOperationConflict, format, args...)
+}
+
+func errAborted() error {
+	return protocol.Errorf(protocol.ErrSessionAborted, "the session was killed and takes no more work; its history stays readable. Create a new session")
+}

@@ -1,0 +1,86 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Stop cancels a run, given its turn as it is now. One that is past stopping is left as it is.
+func (s *Step) Stop(turn protocol.Turn, runID string) error {
+	switch {
+	case turn.RunID != runID:
+		return errWrongRun(turn)
+	case s.State.RunID() != runID || !s.State.stoppable():
+		return nil
+	case s.Stale:
+		return ErrStale
+	}
+	s.stop(protocol.AbortStop)
+	return nil
+}
+
+// Interrupt retracts every entry. Its event names the turn, so Advance adds the stop, after a crash too.
+func (s *Step) Interrupt(turn protocol.Turn, runID string) error {
+	switch {
+	case turn.RunID != runID:
+		return errWrongRun(turn)
+	case s.State.RunID() != runID || s.State.finalizing():
+		return conflict("the turn %s has already ended, and nothing was changed; use queue.retract to empty the queue", turn.TurnID)
+	}
+	s.retract(turn.TurnID, everyEntry)
+	return nil
+}
+
+func errWrongRun(turn protocol.Turn) error {
+	return conflict("the runId of the turn %s is %s, and nothing was changed; query the turn and use that", turn.TurnID, turn.RunID)
+}
+
+func (s *Step) stop(source protocol.AbortSource) {
+	s.emit(&protocol.TurnStopping{TurnID: s.State.Turn.TurnID, AbortSource: source})
+}
+
+// Outcome is how a turn's work ended. Without a Failure it is completed.
+type Outcome struct {
+	Failure    protocol.FailureClass
+	ExitCode   *int
+	Signal     string
+	StopReason string
+	Message    string
+}
+
+// conclude fixes the turn's outcome, and ends the turn unless stop hooks follow.
+func (s *Step) conclude(outcome Outcome) {
+	s.cancelInteractions()
+	s.skipHooks(protocol.PhaseStart, "the turn was over before this hook had its go")
+	turn := *s.State.Turn
+	turn.ExitCode, turn.Signal, turn.StopReason = outcome.ExitCode, outcome.Signal, outcome.StopReason
+	switch run := s.run(); {
+	case s.State.stopping():
+		turn.Status = protocol.StatusCancelled
+	case run.TimedOut && run.Stopped:
+		turn.Status, turn.FailureClass = protocol.StatusFailed, protocol.FailureTimeout
+		turn.Message = fmt.Sprintf("the turn ran longer than the session's turnTimeoutMs (%d)", s.State.Session.TurnTimeoutMs)
+	case outcome.Failure != "":
+		turn.Status, turn.FailureClass, turn.Message = protocol.StatusFailed, outcome.Failure, outcome.Message
+	default:
+		turn.Status = protocol.StatusCompleted
+	}
+	if len(s.State.Run.StopHooks) > 0 {
+		s.emit(&protocol.TurnFinalizing{Turn: turn})
+		return
+	}
+	s.end(turn)
+}
+
+func (s *Step) end(turn protocol.Turn) {
+	s.releaseSteering()
+	turn.Finalizing, turn.EndedAt = false, s.Now
+	s.emit(&protocol.TurnEnded{Turn: turn})
+}
+
+func (s *Step) skipHooks(phase protocol.HookPhase, why string) {
+	for _, hook := range *s.State.Run.hooks(phase) {
+		s.emit(&protocol.HookFinished{TurnID: s.State.Turn.TurnID, Name: hook.Name, Phase: phase, Result: protocol.HookSkipped, Message: why})
+	}
+}
