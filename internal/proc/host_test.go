@@ -38,7 +38,9 @@ func actAsHost(dir string) {
 		_ = os.Setenv(hostQuirkVariable, "")
 	}
 	spec := shell(dir, os.Getenv(hostScriptVariable))
-	spec.Grace = forever
+	if quirk != "impatient" {
+		spec.Grace = forever
+	}
 	child, err := pool.Start(context.Background(), spec)
 	if err != nil {
 		fmt.Println(err)
@@ -144,4 +146,21 @@ func TestAChildInheritsNoDescriptorAndNoSignalSetting(t *testing.T) {
 	hostSays(t, host(t, t.TempDir(), "exec 3</dev/null 7</dev/null 9</dev/null", "", "ls /proc/$$/fd; true"), "0 1 2")
 	hostSays(t, host(t, t.TempDir(), "trap '' HUP INT QUIT TSTP TTOU USR1 40", "blocked", "exec grep -E 'Sig(Blk|Ign)' /proc/self/status"),
 		"SigBlk: 0000000000000000 SigIgn: 0000000000000000")
+}
+
+func TestAnotherUsersProcessHoldsUpNothing(t *testing.T) {
+	if exec.Command("setpriv", "--bounding-set=-kill", "--reuid=65534", "true").Run() != nil {
+		t.Skip("needs root and setpriv, to be a host that may not signal its own child")
+	}
+	dir := t.TempDir()
+	script := `setpriv --reuid=65534 sh -c 'echo $$; exec sleep 300' > pids & until [ -s pids ]; do sleep 0.01; done; echo done`
+	hostSays(t, host(t, dir, `set -- setpriv --bounding-set=-kill "$1"`, "impatient", script), "done")
+	left := proctest.Living(proctest.Pids(t, dir, 1)...)
+	if len(left) != 1 {
+		t.Fatal("the process was within the host's reach, so this shows nothing")
+	}
+	_ = syscall.Kill(left[0], syscall.SIGKILL)
+	if open, err := new(gate).try(dir + "/keepers"); !open {
+		t.Errorf("the next host would wait: %v", err)
+	}
 }
