@@ -69,7 +69,7 @@ func startWithin(limit time.Duration, pool *proc.Pool, env []string, spec backen
 	a.child.grace, a.child.cancelStart = protocol.Millis(spec.Session.StopGraceMs), cancel
 	go func() {
 		defer cancel()
-		a.conclude(a.run(ctx, limit, pool, env))
+		a.conclude(a.withoutSecrets(a.run(ctx, limit, pool, env)))
 	}()
 	return a
 }
@@ -129,7 +129,7 @@ func (a *agent) run(ctx context.Context, limit time.Duration, pool *proc.Pool, e
 	a.child.lose("the agent closed its output, and was ended")
 	cause, stderr := a.child.wait()
 	if err != nil && !errors.Is(err, errLost) {
-		cause = err.Error() // also if it answered as it exited
+		return err.Error() // its stderr would only repeat that
 	}
 	return withLastWords(cause, stderr, a.strays)
 }

@@ -122,6 +122,12 @@ func TestMCPServersHaveTheirRequiredLists(t *testing.T) {
 	r.refused(`"sse"`, `"d"`)
 }
 
+func TestAnAgentThatQuotesItsRequestShowsNoSecret(t *testing.T) {
+	r := newRig(t).shell(`hello; read -r request; printf '%s' "$request" >&2`)
+	r.spec.MCPServers = []protocol.MCPServer{{Name: "a", Command: "/bin/a", Env: []protocol.NamedSecret{{Name: "KEY", Value: `open "sesame"`}}}}
+	r.refused(`{"name":"KEY","value":"[secret]"}`)
+}
+
 func TestModesAndModels(t *testing.T) {
 	for _, style := range []string{"config", "legacy"} {
 		r := newRig(t, "--settings="+style)

@@ -55,7 +55,7 @@ func (t *turn) work() *backend.Outcome {
 	case errors.Is(err, errLost):
 		return nil
 	case err != nil:
-		outcome = failure(err.Error())
+		outcome = failure(t.agent.withoutSecrets(err.Error()))
 	case result.StopReason == stopCancelled && !t.stopped():
 		outcome = failure("the agent cancelled the prompt, though nobody had asked it to")
 	}

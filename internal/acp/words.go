@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/backend"
@@ -66,10 +68,11 @@ func (a *agent) explain(what string, err error) error {
 		}
 		ways = append(ways, way)
 	}
+	words := strings.TrimSuffix(err.Error(), ".")
 	if ways == nil {
-		return fmt.Errorf("the agent needs a login: %w; log in with the agent's own command, then try again", err)
+		return fmt.Errorf("the agent needs a login: %s. Log in with its own command, then try again", words)
 	}
-	return fmt.Errorf("the agent needs a login: %w; log in, then try again. It offers: %s", err, clip(strings.Join(ways, "; "), wordsBytes))
+	return fmt.Errorf("the agent needs a login: %s. Log in, then try again; it offers: %s", words, clip(strings.Join(ways, "; "), wordsBytes))
 }
 
 func withLastWords(cause, stderr string, strays []byte) string {
@@ -80,6 +83,21 @@ func withLastWords(cause, stderr string, strays []byte) string {
 		cause += "\nbeside the protocol, its stdout has: " + stdout
 	}
 	return cause
+}
+
+// withoutSecrets is needed because agents quote a request that they refuse.
+// A value such as "1" or "true" is no secret, and hiding it would garble the text.
+func (a *agent) withoutSecrets(text string) string {
+	const shortest = 6
+	for _, server := range a.spec.MCPServers {
+		for _, secret := range slices.Concat(server.Env, server.Headers) {
+			if len(secret.Value) >= shortest {
+				quoted := strconv.Quote(secret.Value)
+				text = strings.NewReplacer(secret.Value, "[secret]", quoted[1:len(quoted)-1], "[secret]").Replace(text)
+			}
+		}
+	}
+	return text
 }
 
 func clip(text string, limit int) string {
