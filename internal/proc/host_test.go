@@ -149,7 +149,7 @@ func TestAChildInheritsNoDescriptorAndNoSignalSetting(t *testing.T) {
 }
 
 func TestAnotherUsersProcessHoldsUpNothing(t *testing.T) {
-	if exec.Command("setpriv", "--bounding-set=-kill", "--reuid=65534", "true").Run() != nil {
+	if os.Getuid() != 0 || exec.Command("setpriv", "--bounding-set=-kill", "--reuid=65534", "true").Run() != nil {
 		t.Skip("needs root and setpriv, to be a host that may not signal its own child")
 	}
 	dir := t.TempDir()

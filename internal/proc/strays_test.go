@@ -148,9 +148,10 @@ func TestAnIdleKeepersDeathFailsNoChild(t *testing.T) {
 	proctest.NeedsLinux(t)
 	pool := newPool(t)
 	keeper := nextKeeper(t, pool)
-	_ = syscall.Kill(keeper, syscall.SIGKILL)
-	proctest.AwaitGone(t, keeper)
-	keeper = nextKeeper(t, pool)
+	for range 10 {
+		_ = syscall.Kill(keeper, syscall.SIGKILL)
+		keeper = nextKeeper(t, pool)
+	}
 
 	// This one dies with the request in its socket.
 	_ = syscall.Kill(keeper, syscall.SIGSTOP)

@@ -43,3 +43,6 @@ func awaitExit(child int) {
 	}
 	time.Sleep(200 * time.Microsecond) // it is exiting already
 }
+
+// awaitRequest does nothing: macOS doesn't tell the host of an unread request anyway.
+func awaitRequest() {}

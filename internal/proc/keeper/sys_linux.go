@@ -62,3 +62,16 @@ func awaitExit(int) {
 	var info [128]byte
 	_, _, _ = syscall.Syscall6(syscall.SYS_WAITID, anyChild, 0, uintptr(unsafe.Pointer(&info)), syscall.WEXITED|syscall.WNOWAIT, 0, 0)
 }
+
+// awaitRequest waits without reading. A read that SIGKILL has woken would still
+// take a request, and the host could not tell that nothing was started.
+func awaitRequest() {
+	const pollIn = 1
+	watch := struct {
+		fd              int32
+		events, revents int16
+	}{fd: SocketFD, events: pollIn}
+	for errno := syscall.EINTR; errno == syscall.EINTR; {
+		_, _, errno = syscall.Syscall6(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&watch)), 1, 0, 0, 0, 0)
+	}
+}

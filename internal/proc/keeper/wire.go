@@ -10,7 +10,7 @@ import (
 // that killing the host by name leaves the keepers to end its children.
 const Name = "rh-keeper"
 
-// Variable, in the environment, makes the binary a keeper. Its value is unique to that keeper.
+// Variable makes the binary a keeper if the environment has it. Its value is unique to that keeper.
 const Variable = "RUNTIME_HOST_KEEPER"
 
 // The descriptors that a keeper is started with.
@@ -100,6 +100,7 @@ type receiver struct {
 
 // next waits for a request, and is false once the host has closed the socket.
 func (r *receiver) next() (j job, ok bool) {
+	awaitRequest()
 	n, rightsLen, _, _, err := syscall.Recvmsg(SocketFD, r.buf[:], r.rights[:], 0)
 	for interrupted(err) {
 		n, rightsLen, _, _, err = syscall.Recvmsg(SocketFD, r.buf[:], r.rights[:], 0)
