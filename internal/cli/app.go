@@ -19,6 +19,7 @@ type app struct {
 	rootFlag string // --root; see rootDir
 	json     bool   // --json; see jsonFlag
 	ssh      string // --ssh; see sshFlag
+	session  string // -s; see sessionFlag
 	started  bool   // the command line was accepted
 }
 
@@ -40,6 +41,16 @@ func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// printJSONLines prints a list as JSON, an item a line.
+func printJSONLines[T any](a *app, items []T) error {
+	for _, item := range items {
+		if err := a.printJSON(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // printf prints one line of a result, made safe for a terminal.

@@ -10,7 +10,7 @@ import (
 const (
 	columnGap = 2
 	// narrowest keeps ids and states whole, however small the screen.
-	narrowest = 16
+	narrowest = 12
 )
 
 // Table lines up cells of any text in columns.
@@ -20,6 +20,7 @@ type Table struct {
 
 	rows   [][]string
 	widths []int
+	whole  []int
 }
 
 // NewTable starts a table, with a header row if one is given.
@@ -44,6 +45,9 @@ func (t *Table) Row(cells ...string) {
 	t.rows = append(t.rows, row)
 }
 
+// KeepWhole exempts a column from cutting: one that the reader has to type or copy.
+func (t *Table) KeepWhole(column int) { t.whole = append(t.whole, column) }
+
 // Print writes the table.
 func (t *Table) Print(w io.Writer) error {
 	out := bufio.NewWriter(w)
@@ -67,16 +71,27 @@ func (t *Table) Print(w io.Writer) error {
 
 func (t *Table) fittedWidths() []int {
 	widths := slices.Clone(t.widths)
-	if t.MaxWidth <= 0 || len(widths) == 0 {
+	if t.MaxWidth <= 0 {
 		return widths
 	}
 	total := columnGap * (len(widths) - 1)
 	for i := range widths {
-		widths[i] = min(widths[i], t.MaxWidth)
+		if !slices.Contains(t.whole, i) {
+			widths[i] = min(widths[i], t.MaxWidth)
+		}
 		total += widths[i]
 	}
-	for ; total > t.MaxWidth && slices.Max(widths) > narrowest; total-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
+	for ; total > t.MaxWidth; total-- {
+		widest, width := -1, narrowest
+		for i := range widths {
+			if widths[i] > width && !slices.Contains(t.whole, i) {
+				widest, width = i, widths[i]
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
 	}
 	return widths
 }

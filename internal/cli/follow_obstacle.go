@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// noticeDelay keeps a wait that ends at once from being announced.
+const noticeDelay = 300 * time.Millisecond
+
+// obstacle is what keeps the followed work from running.
+type obstacle int
+
+const (
+	noObstacle obstacle = iota
+	obstacleOthers
+	obstaclePause
+	obstacleHost // it has no free slot, or is restarting
+)
+
+func (f *follower) currentObstacle() obstacle {
+	turn := runningTurn(f.now.Turn)
+	queued := f.turnID == "" && (f.seen || f.wholeSession() && f.now.Queue.Len() > 0)
+	switch {
+	case queued && f.now.Queue.PausedBy != "":
+		return obstaclePause
+	case queued && turn == nil:
+		return obstacleHost
+	case queued && !f.wholeSession():
+		return obstacleOthers
+	case turn != nil && turn.Status == protocol.StatusAdmitted && (f.wholeSession() || turn.TurnID == f.turnID):
+		return obstacleHost
+	}
+	return noObstacle
+}
+
+// noteObstacle announces each obstacle once, when it has lasted for a moment.
+func (f *follower) noteObstacle(ctx context.Context) {
+	if obstacle := f.currentObstacle(); obstacle != f.obstacle {
+		if f.obstacle, f.announceAt = obstacle, time.Now().Add(noticeDelay); obstacle == noObstacle {
+			f.announceAt = time.Time{}
+		}
+	}
+	if f.announceAt.IsZero() || time.Now().Before(f.announceAt) {
+		return
+	}
+	f.announceAt = time.Time{}
+	switch f.obstacle {
+	case obstaclePause:
+		f.view.warn("waiting: %s", f.pauseNotice(f.now.Session, f.now.Queue.PausedBy))
+	case obstacleOthers:
+		f.view.inform("waiting in %s behind %s", sessionLabel(f.now.Session), f.describeAhead(ctx))
+	case obstacleHost:
+		switch status, err := f.client.Status(ctx); {
+		case err != nil: // the subscription will say what became of the host
+		case status.Restarting:
+			f.view.inform("waiting for the host to restart, which it does when its running turns have ended")
+		default:
+			f.view.inform("waiting for a free slot (serve --max-running); '%s' shows what runs", f.commandLine("status"))
+		}
+	}
+}
+
+func (f *follower) describeAhead(ctx context.Context) string {
+	var parts []string
+	if turn := runningTurn(f.now.Turn); turn != nil {
+		part := "turn " + shortID(turn.TurnID)
+		if message := runningMessage(ctx, hostSource{f.client}, *turn); message != "" {
+			part += " (" + message + ")"
+		}
+		parts = append(parts, part)
+	}
+	if _, ahead, _ := findQueued(f.now.Queue, f.messageID); ahead > 0 {
+		parts = append(parts, counted(ahead, "queued message"))
+	}
+	return strings.Join(parts, " and ")
+}

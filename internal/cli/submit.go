@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func init() { register(taskRun, "submit", submitCommand) }
+
+// submitted is what submit and steer print with --json.
+type submitted struct {
+	SessionID string `json:"sessionId"`
+	MessageID string `json:"messageId"`
+	protocol.SubmitResult
+}
+
+func submitCommand(a *app) *cobra.Command {
+	w := &work{app: a}
+	var id string
+	cmd := &cobra.Command{
+		Use:   "submit [flags] {TEXT | -- PROGRAM [ARG...]}",
+		Short: "Queue a command or a prompt, and return at once",
+		Long: `Queue a command or a prompt as 'run' does, but return once it is on disk.
+It prints the message's id, which 'wait', 'logs' and 'queue' take.`,
+		Example: `  runtime-host submit 'make test'
+  runtime-host wait "$(runtime-host submit -- go vet ./...)"
+  runtime-host submit --agent opencode 'now update the docs'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			c, err := w.open(ctx, args)
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			session, pausedBy, err := w.findOrCreate(ctx, c)
+			if err != nil {
+				return err
+			}
+			message, err := w.message(session)
+			if err == nil {
+				err = w.applyOptions(ctx, c, session, w.permissions)
+			}
+			if err != nil {
+				return err
+			}
+			message.MessageID = cmp.Or(id, message.MessageID)
+			result, err := c.Submit(ctx, message)
+			if err != nil {
+				return err
+			}
+			if pausedBy != "" && result.Disposition != protocol.DispositionTurnStarted {
+				a.notef("%s", a.pauseNotice(session, pausedBy))
+			}
+			return a.printResult(submitted{session.SessionID, message.MessageID, result}, "%s", message.MessageID)
+		},
+	}
+	w.addFlags(cmd, "the session's `ANSWER` to its agent's requests, from now on: ask, allow or deny")
+	a.jsonFlag(cmd)
+	cmd.Flags().StringVar(&id, "id", "", "the message's `ID`; submitting it again adds nothing")
+	return cmd
+}
