@@ -1,0 +1,117 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// ErrRemoved means that a live host removed a session while it was being read.
+var ErrRemoved = errors.New("the session was removed")
+
+// Line is a line whose checksum and seq are right. Its JSON is valid only
+// during the call that it is passed to.
+type Line struct {
+	storage.Record
+	log *Log
+}
+
+// End is where reading stopped.
+type End struct {
+	storage.Position
+	// Torn is the length of an unfinished last line, which was never acknowledged.
+	Torn int
+}
+
+// Read passes each line to visit. Damage is a [*storage.Damage], after the lines before it.
+func (l Log) Read(visit func(Line) error) (End, error) { return l.ReadFrom(l.start(), visit) }
+
+func (l Log) start() storage.Position { return storage.Start() }
+
+// ReadFrom is [Log.Read] from a position on.
+func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error) {
+	reader := l.dir().NewReader(from)
+	defer reader.Close()
+	for {
+		record, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF) && reader.Position().Seq == 1 && !l.IsHub():
+			return End{Position: from}, l.damage(from, "the ledger has no first line")
+		case errors.Is(err, io.EOF):
+			return End{reader.Position(), len(reader.Torn())}, nil
+		case err != nil:
+			return End{Position: reader.Position()}, l.unlessRemoved(err)
+		}
+		if l.root.OnRead != nil {
+			l.root.OnRead(record.Next.Offset - record.Offset)
+		}
+		if err := visit(Line{record, &l}); err != nil {
+			return End{Position: record.Position}, err
+		}
+	}
+}
+
+func (l Log) unlessRemoved(err error) error {
+	if _, gone := os.Lstat(l.dir().Path); errors.Is(gone, fs.ErrNotExist) && !l.IsHub() {
+		return ErrRemoved
+	}
+	return err
+}
+
+func (l Log) damage(at storage.Position, reason string) *storage.Damage {
+	return &storage.Damage{Position: at, Path: filepath.Join(l.dir().Path, at.File()), Reason: reason}
+}
+
+// Is reports, without decoding the line, whether it has a type.
+func (l Line) Is(eventType string) bool {
+	_, rest, _ := bytes.Cut(l.JSON, []byte(","))
+	rest, ok := bytes.CutPrefix(rest, []byte(`"type":"`))
+	return ok && len(rest) > len(eventType) && string(rest[:len(eventType)]) == eventType && rest[len(eventType)] == '"'
+}
+
+// Event decodes a line of a session's ledger.
+func (l Line) Event() (protocol.Event, error) { return l.decode(l.JSON) }
+
+// Outline is [Line.Event] without the text of output, which is most of a ledger.
+func (l Line) Outline() (protocol.Event, error) {
+	if l.Is("output") {
+		// Inside a string these quotes would be escaped.
+		if head, _, found := bytes.Cut(l.JSON, []byte(`,"stream":"`)); found {
+			return l.decode(append(head[:len(head):len(head)], '}'))
+		}
+	}
+	return l.Event()
+}
+
+func (l Line) decode(data []byte) (e protocol.Event, err error) {
+	if err := e.UnmarshalJSON(data); err != nil {
+		return e, l.log.damage(l.Position, err.Error())
+	}
+	return e, nil
+}
+
+// Head is what every line of every log has.
+type Head struct {
+	Type      string    `json:"type"`
+	At        time.Time `json:"at"`
+	HostEpoch string    `json:"hostEpoch"`
+}
+
+// Head decodes a line of any log.
+func (l Line) Head() (head Head, err error) {
+	if err := json.Unmarshal(l.JSON, &head); err != nil {
+		return head, l.log.damage(l.Position, "not an event: "+err.Error())
+	}
+	if head.Type == "" || head.At.IsZero() {
+		return head, l.log.damage(l.Position, "the event has no type or no time")
+	}
+	return head, nil
+}

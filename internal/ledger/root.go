@@ -1,0 +1,129 @@
+// Package ledger reads a root from its files alone, with or without a live
+// host. It streams, it never looks at a cache, and apart from [Repair] it
+// writes nothing and holds no lock.
+package ledger
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/rootauth"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+const (
+	sessionsDir = "sessions"
+	hubDir      = "hub"
+)
+
+// Root is a host's directory, as it was when opened.
+type Root struct {
+	Path string
+	rootauth.Status
+	// OnRead, if set, is told the size of each line that is read.
+	OnRead func(bytes int64)
+}
+
+// Open fails if there is no root at path, or one of a newer format.
+func Open(path string) (*Root, error) {
+	status, err := rootauth.Inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Root{Path: path, Status: status}, nil
+}
+
+// Log is a session's ledger, or the hub's log.
+type Log struct {
+	// Session is as it was created. If the first line is damaged it has only
+	// its id, and for the hub not even that.
+	Session protocol.Session
+	// Folder is the log's, relative to the root.
+	Folder string
+	root   *Root
+}
+
+// IsHub tells the hub's log from a session's.
+func (l Log) IsHub() bool { return l.Session.SessionID == "" }
+
+func (l Log) dir() storage.Dir { return storage.Dir{Path: filepath.Join(l.root.Path, l.Folder)} }
+
+// File is the path of a line's file, relative to the root.
+func (l Log) File(at storage.Position) string { return filepath.Join(l.Folder, at.File()) }
+
+// Sessions lists the sessions, oldest first.
+func (r *Root) Sessions() ([]Log, error) {
+	entries, err := os.ReadDir(filepath.Join(r.Path, sessionsDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var logs []Log
+	for _, entry := range entries {
+		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) {
+			logs = append(logs, r.Session(id))
+		}
+	}
+	slices.SortStableFunc(logs, func(a, b Log) int { return a.Session.CreatedAt.Compare(b.Session.CreatedAt) })
+	return logs, nil
+}
+
+// Session names the ledger of a session, given its whole id in lower case.
+func (r *Root) Session(id string) Log {
+	log := Log{Session: protocol.Session{SessionID: id, State: protocol.StateDamaged}, Folder: filepath.Join(sessionsDir, id), root: r}
+	reader := log.dir().NewReader(storage.Start())
+	defer reader.Close()
+	var first protocol.Event
+	if record, err := reader.Next(); err == nil && first.UnmarshalJSON(record.JSON) == nil {
+		if created, ok := first.Body.(*protocol.SessionCreated); ok {
+			log.Session = created.Session
+			log.Session.SessionID = id // a folder that was copied by hand still goes by its name
+		}
+	}
+	return log
+}
+
+// Hub names the hub's log, if the root has one.
+func (r *Root) Hub() (Log, bool) {
+	log := Log{Folder: hubDir, root: r}
+	return log, len(log.files()) > 0
+}
+
+// Logs lists the sessions, and then the hub.
+func (r *Root) Logs() ([]Log, error) {
+	logs, err := r.Sessions()
+	if hub, ok := r.Hub(); ok {
+		logs = append(logs, hub)
+	}
+	return logs, err
+}
+
+// Label is how people name the log.
+func (l Log) Label() string {
+	if l.IsHub() {
+		return "(hub)"
+	}
+	return cmp.Or(l.Session.Name, l.Session.SessionID[:8])
+}
+
+// files lists what `cat *.jsonl` would read. A folder that can't be listed has
+// none here, and reading it says why.
+func (l Log) files() []fs.DirEntry {
+	entries, _ := os.ReadDir(l.dir().Path)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !strings.HasSuffix(entry.Name(), ".jsonl") })
+}
+
+// Size is that of the log's files together.
+func (l Log) Size() (size int64) {
+	for _, entry := range l.files() {
+		if info, err := entry.Info(); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
