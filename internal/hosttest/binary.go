@@ -26,35 +26,36 @@ var builds sync.Map // of func() (string, error), by package and version
 // builds it with the race detector. Copy it before deleting or replacing it.
 func Binary(t testing.TB) string {
 	t.Helper()
-	if path := os.Getenv("RUNTIME_HOST_BIN"); path != "" {
-		if !filepath.IsAbs(path) {
-			t.Fatalf("RUNTIME_HOST_BIN is %q; give an absolute path, since each package's tests run in their own directory", path)
-		}
-		return path
+	return Must(FindBinary())(t)
+}
+
+// FindBinary is [Binary] for where there is no test: examples, and TestMain.
+func FindBinary() (string, error) {
+	switch path := os.Getenv("RUNTIME_HOST_BIN"); {
+	case path == "":
+		return buildOnce("cmd/runtime-host", "")
+	case !filepath.IsAbs(path):
+		return "", fmt.Errorf("RUNTIME_HOST_BIN is %q; give an absolute path, since each package's tests run in their own directory", path)
+	default:
+		return path, nil
 	}
-	return Build(t, "cmd/runtime-host")
 }
 
 // BinaryAt returns a build of runtime-host that has another version.
 func BinaryAt(t testing.TB, version string) string {
 	t.Helper()
-	return buildOnce(t, "cmd/runtime-host", version)
+	return Must(buildOnce("cmd/runtime-host", version))(t)
 }
 
 // Build returns the path of one of the module's programs, such as "examples/hello".
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	return buildOnce(t, pkg, "")
+	return Must(buildOnce(pkg, ""))(t)
 }
 
-func buildOnce(t testing.TB, pkg, version string) string {
-	t.Helper()
+func buildOnce(pkg, version string) (string, error) {
 	once, _ := builds.LoadOrStore(pkg+"@"+version, sync.OnceValues(func() (string, error) { return build(pkg, version) }))
-	path, err := once.(func() (string, error))()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return once.(func() (string, error))()
 }
 
 // build writes to bin/test, where the next test binary finds the program up to date.
