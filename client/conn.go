@@ -45,7 +45,8 @@ type conn struct {
 	pending   map[int64]*exchange
 	abandoned int
 	feeds     map[string]*feed
-	successor startPolicy // from what the host last said of its end
+	// What the host last said of its end.
+	draining, restarting bool
 }
 
 // exchange is a request that awaits its response.
@@ -69,7 +70,7 @@ func greet(ctx context.Context, l link, opts *Options) (*conn, error) {
 	}
 	c := &conn{
 		link: l, host: *host, writing: make(chan struct{}, 1), done: make(chan struct{}),
-		pending: map[int64]*exchange{}, feeds: map[string]*feed{}, successor: startAfterCrash,
+		pending: map[int64]*exchange{}, feeds: map[string]*feed{},
 	}
 	if opts.OnConnect != nil {
 		opts.OnConnect(c.host)
@@ -169,7 +170,7 @@ func (c *conn) answer(response *protocol.Response) {
 		c.abandoned--
 	}
 	if response.Error != nil && response.Error.Code == protocol.ErrHostDraining {
-		c.noteDraining(c.successor == startAlways)
+		c.draining = true
 	}
 	if response.OK && x.feed != nil {
 		c.attach(x.feed, response) // now, since the next frame may be its first
@@ -178,16 +179,17 @@ func (c *conn) answer(response *protocol.Response) {
 }
 
 func (c *conn) noteDraining(restarting bool) {
-	if c.successor = startNever; restarting {
-		c.successor = startAlways
-	}
+	c.draining, c.restarting = true, restarting
 }
 
 // resumePolicy is for whoever was waiting on this connection when it ended.
 func (c *conn) resumePolicy() startPolicy {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.successor
+	if c.draining && !c.restarting {
+		return startNever
+	}
+	return startAfterCrash // in a handover the lock stays held, so this waits
 }
 
 // abort ends the connection, and returns the first reason given for that.

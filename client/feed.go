@@ -174,7 +174,7 @@ func (s *stream) next(ctx context.Context) (protocol.Frame, error) {
 		case closed != nil && !closed.Restarting:
 			s.close(closedError(closed))
 		case closed != nil:
-			s.feed, s.policy = nil, startAlways
+			s.feed, s.policy = nil, startAfterCrash
 			_ = (&backoff{count: 7}).wait(ctx, conn.done)
 		case frame != nil:
 			return frame, nil

@@ -165,6 +165,28 @@ func TestAFirstStartThatCrashedIsMadeAgain(t *testing.T) {
 	}
 }
 
+func TestACrashShowsUntilAHostEndsCleanly(t *testing.T) {
+	path := newPath(t)
+	o, info := serve(t, path)
+	left := must(os.ReadFile(filepath.Join(path, infoFile)))
+	check(o.Release())
+	check(os.WriteFile(filepath.Join(path, infoFile), left, 0o600))
+
+	failedStart := must(Acquire(path))
+	if got := must(Inspect(path)); got.Host != nil {
+		t.Errorf("a dead host passes for the live one: %+v", got.Host)
+	}
+	check(failedStart.Release())
+	if got := must(Inspect(path)); got.Host == nil || *got.Host != info {
+		t.Errorf("a failed start hid the crash: %+v", got)
+	}
+	o, _ = serve(t, path)
+	check(o.Release())
+	if got := must(Inspect(path)); got.Host != nil {
+		t.Errorf("after a clean end: %+v", got.Host)
+	}
+}
+
 func TestOneOfManyFirstStartsWins(t *testing.T) {
 	path := newPath(t)
 	var group sync.WaitGroup

@@ -20,6 +20,7 @@ const Format = 1
 const (
 	identityFile = "root.json"
 	infoFile     = "host.json"
+	lastInfoFile = ".host.json.last" // of a predecessor that left its host.json behind
 	socketFile   = "host.sock"
 	sessionsDir  = "sessions"
 )

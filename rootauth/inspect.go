@@ -41,7 +41,9 @@ func Inspect(path string) (Status, error) {
 	var status Status
 	// Where no lock can be taken, no host can live.
 	status.Live, _ = isLocked(path)
-	status.Host = readInfo(path)
+	if status.Host = readInfo(path, infoFile); status.Host == nil && !status.Live {
+		status.Host = readInfo(path, lastInfoFile)
+	}
 	if status.Live && status.Host != nil && isSocketOf(stat, status.Host.Endpoint) {
 		status.Endpoint = status.Host.Endpoint
 	}
@@ -53,9 +55,9 @@ func Inspect(path string) (Status, error) {
 	return status, err
 }
 
-func readInfo(path string) *Info {
+func readInfo(path, name string) *Info {
 	var info Info
-	data, err := os.ReadFile(filepath.Join(path, infoFile))
+	data, err := os.ReadFile(filepath.Join(path, name))
 	if err != nil || json.Unmarshal(data, &info) != nil || info.HostEpoch == "" {
 		return nil
 	}
@@ -104,13 +106,13 @@ const lockPoll = 50 * time.Millisecond
 // AwaitRelease waits until the host that holds the root now has let go of it.
 // It returns at once if there is none, or no root.
 func AwaitRelease(ctx context.Context, path string) error {
-	first := readInfo(path)
+	first := readInfo(path, infoFile)
 	for pause := time.Millisecond; ; pause = min(pause+pause/2, lockPoll) {
 		if held, err := isLocked(path); !held {
 			return ignoreMissing(err)
 		}
 		// A successor may have taken the lock between two looks.
-		if now := readInfo(path); first != nil && now != nil && now.HostEpoch != first.HostEpoch {
+		if now := readInfo(path, infoFile); first != nil && now != nil && now.HostEpoch != first.HostEpoch {
 			return nil
 		}
 		select {

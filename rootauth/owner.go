@@ -111,8 +111,9 @@ func (o *Owner) open() (err error) {
 		}
 		return nil
 	}
-	// Beside a held lock, the last host's file would pass for this one's.
-	_ = o.dir.Remove(infoFile)
+	// Beside a held lock, the last host's file would pass for this one's. It is
+	// kept as the sign of a crash, in case this host doesn't get to serve either.
+	_ = o.dir.Rename(infoFile, lastInfoFile)
 	return nil
 }
 
@@ -159,7 +160,10 @@ func (o *Owner) Release() error {
 	close(o.stop)
 	<-o.done
 
-	err := ignoreMissing(o.dir.Remove(infoFile))
+	var err error
+	if o.info != nil {
+		err = errors.Join(ignoreMissing(o.dir.Remove(lastInfoFile)), ignoreMissing(o.dir.Remove(infoFile)))
+	}
 	if l := o.listener; l != nil {
 		l.Close()
 		err = errors.Join(err, o.unlinkSocket(l.endpoint))
