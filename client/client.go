@@ -135,7 +135,7 @@ func (c *Client) Close() error {
 	c.mu.Lock()
 	conn := c.conn
 	c.mu.Unlock()
-	conn.abort(ErrClosed)
+	_ = conn.abort(ErrClosed)
 	<-conn.done
 	return nil
 }

@@ -172,7 +172,7 @@ func TestAWaitingCallOutlivesACrash(t *testing.T) {
 	if got := hosttest.Must(wait())(t); got.FailureClass != protocol.FailureHostRestarted {
 		t.Fatalf("%+v", got)
 	}
-	if len(epochs) != 2 || <-epochs == <-epochs || len(losses) != 1 || !errors.Is(<-losses, client.ErrDisconnected) {
+	if len(epochs) != 2 || <-epochs == c.Host().HostEpoch || len(losses) != 1 || !errors.Is(<-losses, client.ErrDisconnected) {
 		t.Fatal("the app was not told of one loss and a new epoch")
 	}
 }

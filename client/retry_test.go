@@ -41,7 +41,7 @@ type seenRequest struct {
 func scripted(t *testing.T, answers ...string) (*script, *client.Client) {
 	root := hosttest.TempDir(t)
 	owner := hosttest.Must(rootauth.Acquire(root))(t)
-	t.Cleanup(func() { owner.Release() })
+	t.Cleanup(func() { _ = owner.Release() })
 	listener, s := hosttest.Must(owner.Listen())(t), &script{answers: answers, epoch: 1}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {

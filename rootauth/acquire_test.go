@@ -36,7 +36,7 @@ func newPath(t *testing.T) string {
 func serve(t *testing.T, path string) (*Owner, Info) {
 	t.Helper()
 	o := must(Acquire(path))
-	t.Cleanup(func() { o.Release() })
+	t.Cleanup(func() { check(o.Release()) })
 	listener := must(o.Listen())
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -249,7 +249,7 @@ func TestWaitingForAHostAndForItsEnd(t *testing.T) {
 	path := newPath(t)
 	check(AwaitRelease(t.Context(), path))
 	o := must(Acquire(path))
-	defer o.Release()
+	defer func() { check(o.Release()) }()
 	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	if _, err := AwaitHost(brief, path); !errors.Is(err, context.DeadlineExceeded) {
@@ -263,7 +263,7 @@ func TestWaitingForAHostAndForItsEnd(t *testing.T) {
 	if got := must(AwaitHost(t.Context(), path)); got.Endpoint == "" || got.Host.HostEpoch != o.Epoch() {
 		t.Fatalf("%+v", got)
 	}
-	time.AfterFunc(20*time.Millisecond, func() { o.Release() })
+	time.AfterFunc(20*time.Millisecond, func() { check(o.Release()) })
 	if check(AwaitRelease(t.Context(), path)); must(Inspect(path)).Live {
 		t.Fatal("still live")
 	}

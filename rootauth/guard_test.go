@@ -96,7 +96,7 @@ func TestASlowRemovalWins(t *testing.T) {
 
 func TestListeningAgain(t *testing.T) {
 	o := must(Acquire(newPath(t)))
-	defer o.Release()
+	defer func() { check(o.Release()) }()
 	first := must(o.Listen())
 	if _, err := o.Listen(); err == nil {
 		t.Fatal("two listeners at once")

@@ -95,7 +95,7 @@ func AwaitHost(ctx context.Context, path string) (Status, error) {
 		case <-ctx.Done():
 			return status, ctx.Err()
 		case <-events:
-		case <-failures:
+		case <-failures: //nolint:errcheck // drained, and the poll covers for it
 		case <-time.After(lockPoll): // a lock's end raises no event
 		}
 	}

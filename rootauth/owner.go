@@ -56,21 +56,21 @@ func Acquire(path string) (*Owner, error) {
 	if err := makeDirs(path); err != nil {
 		return nil, fmt.Errorf("can't make the root: %w; choose a directory that you can write to", err)
 	}
-	real, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, refuse(path, "it leads nowhere (%v); make the link's target, or choose another directory", err)
 	}
-	if err := checkDirectory(real); err != nil {
+	if err := checkDirectory(resolved); err != nil {
 		return nil, err
 	}
-	lock := inheritedLock(real)
+	lock := inheritedLock(resolved)
 	if lock == nil {
-		if lock, err = takeLock(real); err != nil {
+		if lock, err = takeLock(resolved); err != nil {
 			return nil, err
 		}
 	}
 	o := &Owner{
-		path: real, epoch: uuid.NewString(), lock: lock,
+		path: resolved, epoch: uuid.NewString(), lock: lock,
 		lost: make(chan error, 1), changed: make(chan struct{}, 1),
 		stop: make(chan struct{}), done: make(chan struct{}),
 	}

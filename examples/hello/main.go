@@ -1,3 +1,4 @@
+// Hello runs a command in the host, which it starts if need be, and prints its output.
 package main
 
 import (
@@ -13,7 +14,6 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer c.Close()
 	if _, err := c.Run(context.Background(), "hello", "echo hello, host", os.Stdout); err != nil {
 		log.Fatal(err)
 	}
