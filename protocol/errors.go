@@ -51,6 +51,8 @@ type Error struct {
 	// Recorded accompanies outcome_unknown. False is final: the id may be sent
 	// again under the current epoch.
 	Recorded *bool `json:"recorded,omitzero"`
+	// Restarting accompanies host_draining if another host takes over.
+	Restarting bool `json:"restarting,omitzero"`
 }
 
 // Errorf makes a refusal. Its message says what happened and what to do about it.

@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"github.com/runtimehost/runtime-host/internal/session"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/storage"
 )
 
 type closing struct {
@@ -61,6 +59,7 @@ func (r *Runner) finishClosing() {
 	}
 	if r.live.Closing == protocol.AbortHostShutdown && !r.closing.abandoned {
 		r.journal.Checkpoint()
+		r.observer.Rested(r.durable, r.journal.End())
 	}
 	r.retire()
 	r.waiters.failAll(r.closing.refusal)
@@ -85,15 +84,19 @@ func (r *Runner) retire() {
 	r.journal.Close()
 }
 
+// Discard releases a runner that was never started.
+func (r *Runner) Discard() { r.locked(r.retire) }
+
 // Rest, if the session is idle, writes its checkpoint, releases its descriptors
-// and calls rested under the lock. If that returns true the runner is finished.
-func (r *Runner) Rest(rested func(durable *session.State, end storage.Position) (retire bool)) {
+// and calls unused under the lock. If that returns true the runner is finished.
+func (r *Runner) Rest(unused func() bool) {
 	r.locked(func() {
 		if !r.idle() || r.live.Closing != "" {
 			return
 		}
 		r.journal.Rest()
-		if rested(r.durable, r.journal.End()) {
+		r.observer.Rested(r.durable, r.journal.End())
+		if unused() {
 			r.closing.refusal = ErrDraining()
 			r.retire()
 		}

@@ -34,8 +34,13 @@ func (r *Runner) View(look func(durable *session.State, end storage.Position)) {
 }
 
 // Snapshot is session.query.
-func (r *Runner) Snapshot() (snapshot protocol.Snapshot) {
-	r.View(func(s *session.State, _ storage.Position) { snapshot = s.Snapshot.Clone() })
+func (r *Runner) Snapshot(omitQueue bool) (snapshot protocol.Snapshot) {
+	r.View(func(s *session.State, _ storage.Position) {
+		if snapshot = s.Snapshot; omitQueue {
+			snapshot.Queue.Steering, snapshot.Queue.Followup = nil, nil
+		}
+		snapshot = snapshot.Clone()
+	})
 	return snapshot
 }
 

@@ -33,6 +33,8 @@ type Observer interface {
 	Working()
 	// Changed follows a commit that may have changed the session's summary.
 	Changed(durable *session.State, end storage.Position)
+	// Rested follows the checkpoint of a session that is idle or has closed.
+	Rested(durable *session.State, end storage.Position)
 	// Busy says whether the session now keeps its host from exiting for idleness.
 	Busy(bool)
 	// Idle says that the session has nothing to do.
@@ -110,6 +112,7 @@ func (r *Runner) Start() {
 	defer r.journal.Unlock()
 	r.observer.Changed(r.durable, r.journal.End())
 	if r.durable.HasWork() {
+		r.observer.Working()
 		r.advance()
 		r.journal.Wake()
 	}

@@ -16,6 +16,7 @@ type Slots struct {
 
 	mu      sync.Mutex
 	open    bool
+	shut    bool
 	held    int
 	waiting []*ticket
 	empty   []func()
@@ -29,11 +30,11 @@ type ticket struct {
 	held     bool // guarded by Slots.mu
 }
 
-// Open lets turns start.
+// Open lets turns start, unless Shut came first.
 func (s *Slots) Open() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open = true
+	s.open = !s.shut
 	s.grant(nil)
 }
 
@@ -41,7 +42,7 @@ func (s *Slots) Open() {
 func (s *Slots) Shut(empty func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open, s.empty = false, append(s.empty, empty)
+	s.open, s.shut, s.empty = false, true, append(s.empty, empty)
 	s.grant(nil)
 }
 

@@ -1,0 +1,181 @@
+package server
+
+import (
+	"errors"
+	"sync"
+	"syscall"
+
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/transport"
+)
+
+// writeBytes is about how much goes into one write.
+const writeBytes = 96 << 10
+
+// Frames collects the frames of one write.
+type Frames struct {
+	buf []byte
+	// broken means that the peer has gone, and the frames will be thrown away.
+	broken bool
+	err    error
+}
+
+var frameBuffers = sync.Pool{New: func() any { return new(Frames) }}
+
+// Add appends a frame, and reports whether there is room for more.
+func (f *Frames) Add(frame protocol.Frame) bool {
+	if err := f.append(frame); err != nil {
+		f.err = err
+	}
+	return !f.Full()
+}
+
+// Full reports whether the write is large enough.
+func (f *Frames) Full() bool { return len(f.buf) >= writeBytes || f.err != nil }
+
+func (f *Frames) append(frame protocol.Frame) error {
+	start := len(f.buf)
+	buf, err := protocol.AppendFrame(append(f.buf, make([]byte, transport.HeaderSize)...), frame)
+	if err == nil {
+		transport.PutHeader(buf[start:])
+		f.buf = buf
+	}
+	return err
+}
+
+// job is frames that are yet to be made up: an answer, or a pull of a feed.
+type job struct {
+	write   func(*Frames)
+	answers *Call
+	feed    *Feed
+}
+
+// send queues a job. Inline, and if nothing is ahead of it, the job is done on
+// the caller's goroutine, which saves an acknowledgement a hand-off.
+func (c *Conn) send(j job, inline bool) {
+	c.mu.Lock()
+	delete(c.waits, j.answers)
+	if !inline || c.writing {
+		c.enqueue(j)
+		c.mu.Unlock()
+		return
+	}
+	c.writing, c.jobs = true, append(c.jobs, j)
+	c.mu.Unlock()
+	if unsent, answered := c.writeSome(1); unsent != nil || c.wrote(answered) {
+		go c.pump(unsent, answered)
+	}
+}
+
+func (c *Conn) enqueue(j job) {
+	if c.jobs = append(c.jobs, j); !c.writing {
+		c.writing = true
+		go c.pump(nil, 0)
+	}
+}
+
+// pump owns the write side until no job is left. Only it ever waits for the peer.
+func (c *Conn) pump(unsent *spool, answered int) {
+	for {
+		if unsent != nil {
+			if unsent.writeTo(c.socket) != nil {
+				c.broken = true
+			}
+			unsent.close()
+			if !c.wrote(answered) {
+				return
+			}
+		}
+		c.server.encoding <- struct{}{}
+		unsent, answered = c.writeSome(protocol.MaxInFlight)
+		<-c.server.encoding
+		if unsent == nil && !c.wrote(answered) {
+			return
+		}
+	}
+}
+
+// writeSome does up to most jobs, and writes what the socket takes at once. It
+// returns the rest, and how many requests the frames answer.
+func (c *Conn) writeSome(most int) (unsent *spool, answered int) {
+	out := frameBuffers.Get().(*Frames)
+	*out = Frames{buf: out.buf[:0], broken: c.broken}
+	for ; most > 0 && !out.Full(); most-- {
+		j, ok := c.nextJob()
+		if !ok {
+			break
+		}
+		if j.feed != nil {
+			j.feed.pull(out)
+		} else if j.write(out); j.answers != nil {
+			answered++
+		}
+	}
+	err := out.err
+	if rest := c.tryWrite(out.buf); err == nil && len(rest) > 0 {
+		unsent, err = c.server.spools.hold(rest)
+	}
+	if err != nil { // the peer would miss a frame, so it must reconnect
+		c.server.opts.Log.Warn("closed a connection: a frame could not be sent", "error", err)
+		c.broken = true
+		c.abort()
+	}
+	if cap(out.buf) <= 4*writeBytes {
+		frameBuffers.Put(out)
+	}
+	return unsent, answered
+}
+
+func (c *Conn) nextJob() (job, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.jobs) == 0 {
+		return job{}, false
+	}
+	j := c.jobs[0]
+	if c.jobs[0] = (job{}); len(c.jobs) == 1 {
+		c.jobs = c.jobs[:0]
+	} else {
+		c.jobs = c.jobs[1:]
+	}
+	return j, true
+}
+
+// tryWrite never blocks. Once the peer has gone it drops everything, but the
+// connection's remaining requests are still carried out.
+func (c *Conn) tryWrite(data []byte) (rest []byte) {
+	if c.broken || len(data) == 0 {
+		return nil
+	}
+	var n int
+	var writeErr error
+	err := c.raw.Write(func(fd uintptr) bool {
+		n, writeErr = syscall.Write(int(fd), data)
+		return true
+	})
+	if err != nil || writeErr != nil && !errors.Is(writeErr, syscall.EAGAIN) && !errors.Is(writeErr, syscall.EINTR) {
+		c.broken = true
+		return nil
+	}
+	return data[max(n, 0):]
+}
+
+// wrote retires answered requests, and gives up the write side unless there is more to do.
+func (c *Conn) wrote(answered int) (more bool) {
+	c.server.inFlight.Add(-int64(answered))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inFlight -= answered
+	c.writing = len(c.jobs) > 0
+	c.changed.Broadcast()
+	return c.writing
+}
+
+// retire counts requests as over that get no answer.
+func (c *Conn) retire(requests int) {
+	c.server.inFlight.Add(-int64(requests))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inFlight -= requests
+	c.changed.Broadcast()
+}
