@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -109,8 +110,30 @@ func (a *agent) resume(params object) error {
 	if err != nil && !errors.Is(err, errLost) && !hasCode(err, codeLoginNeeded) {
 		return fmt.Errorf("the agent could not resume its conversation: %w; if that stays so, %s", err, startAfresh)
 	}
-	a.settings.take(result)
-	return a.explain("", err)
+	if err != nil {
+		return a.explain("", err)
+	}
+	if a.settings.take(result); a.replay == replayed {
+		a.outwaitReplay()
+	}
+	return nil
+}
+
+// outwaitReplay waits for a silence. Nothing else marks the end of a replay that
+// runs on past the response, and after a prompt it would pass for the answer.
+func (a *agent) outwaitReplay() {
+	const silence, longest = 200 * time.Millisecond, 5 * time.Second
+	for start := time.Now(); time.Since(start) < longest; {
+		select {
+		case m, ok := <-a.conn.inbox:
+			if !ok {
+				return
+			}
+			a.handle(m)
+		case <-time.After(silence):
+			return
+		}
+	}
 }
 
 // mcpServers writes the lists that the protocol requires even when they are empty.

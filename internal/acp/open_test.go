@@ -1,8 +1,9 @@
 package acp
 
 import (
-	"encoding/json"
 	"os"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,11 +26,15 @@ func TestResumeIsPreferredAndHistoryIsNotReported(t *testing.T) {
 }
 
 func TestHistoryThatFollowsTheLoadIsNotReported(t *testing.T) {
-	r := newRig(t).shell(`hello; reply '"result":null'
-update '{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"old"}}'
-update '{"sessionUpdate":"usage_update"}'; read -r _`)
+	r := newRig(t).shell(`hello; read -r _; cat replay; n=2; reply '"result":{"stopReason":"end_turn"}'; read -r _`)
+	const old = `{"method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"old"}}}}`
+	r.write("replay", `{"id":2,"result":null}`+strings.Repeat("\n"+old, 100)+"\n")
 	r.spec.Resume = "c"
-	r.equal(r.start().await("update").records, []protocol.EventBody{&protocol.AgentUpdate{Update: json.RawMessage(`{"sessionUpdate":"usage_update"}`)}})
+	r.launch()
+	for r.now().order == nil { // prompt at the first moment, as a runner does
+		runtime.Gosched()
+	}
+	r.equal(r.do("go").order, []string{"done"})
 }
 
 func TestUpdatesFromBeforeReadyFollowIt(t *testing.T) {
