@@ -178,12 +178,11 @@ func (c *Client) retry(ctx context.Context, r *request) (protocol.Raw, error) {
 			r.setEpoch != nil && r.origin != conn.host.HostEpoch:
 			r.origin, err = "", nil // no host has it, and the old one never will
 
-		case refusal.Code == protocol.ErrHostDraining:
-			// Only the end shows whether a successor follows. A handover can also
-			// fail, and then this host serves again.
-			if c.opts.remote() && conn.resumePolicy() == startNever {
-				conn.askIfRestarting(ctx)
-			}
+		case refusal.Code == protocol.ErrHostDraining && shutdown && !refusal.Restarting:
+			return emptyResult(), nil
+
+		case refusal.Code == protocol.ErrHostDraining && refusal.Restarting:
+			// A handover can fail, and then this same host serves again.
 			if r.origin = earlier; !shutdown {
 				r.policy = conn.resumePolicy()
 			}
@@ -206,14 +205,4 @@ func (c *conn) expectShutdown() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.noteDraining(false)
-}
-
-// askIfRestarting is for a client that can't watch the root's lock.
-func (c *conn) askIfRestarting(ctx context.Context) {
-	var status protocol.HostStatus
-	if raw, err := c.roundTrip(ctx, protocol.OpHostStatus.Name, nil, nil); err == nil && raw.Decode(&status) == nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.noteDraining(status.Restarting)
-	}
 }

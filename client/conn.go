@@ -170,7 +170,7 @@ func (c *conn) answer(response *protocol.Response) {
 		c.abandoned--
 	}
 	if response.Error != nil && response.Error.Code == protocol.ErrHostDraining {
-		c.draining = true
+		c.noteDraining(response.Error.Restarting)
 	}
 	if response.OK && x.feed != nil {
 		c.attach(x.feed, response) // now, since the next frame may be its first

@@ -86,7 +86,7 @@ func (s *script) serve(conn net.Conn) {
 		case "unknown", "recorded":
 			send(&protocol.Response{RequestID: request.RequestID, Error: &protocol.Error{Code: protocol.ErrOutcomeUnknown, Recorded: new(word == "recorded")}})
 		default:
-			send(&protocol.Response{RequestID: request.RequestID, Error: &protocol.Error{Code: protocol.Code(word)}})
+			send(&protocol.Response{RequestID: request.RequestID, Error: &protocol.Error{Code: protocol.Code(word), Restarting: true}})
 		}
 		if strings.HasSuffix(answer, "crash") {
 			s.epoch++
