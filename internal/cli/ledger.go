@@ -11,6 +11,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
@@ -44,7 +45,7 @@ func (a *app) read(run func(*reading) error) error {
 	root.OnRead = r.progress.advance
 	err = run(r)
 	if damage, ok := errors.AsType[*storage.Damage](err); ok {
-		err = fmt.Errorf("the ledger is damaged at %w; nothing from there on can be trusted. See what a repair would lose with 'runtime-host ledger repair'", damage)
+		err = fmt.Errorf("the ledger is damaged at %w; '%s' shows what a repair would lose", damage, a.commandLine("ledger", "repair"))
 	}
 	if flushErr := r.flush(); err == nil {
 		err = flushErr
@@ -96,20 +97,31 @@ type logChoice struct {
 	hub     bool
 }
 
-// argument takes SESSION, which is optional for commands that can read every log.
-func (c *logChoice) argument(cmd *cobra.Command, required bool) {
+// argument takes SESSION, after the other arguments or as -s like the commands that talk to a host.
+func (c *logChoice) argument(a *app, cmd *cobra.Command, required bool, before ...string) {
+	cmd.Flags().StringVarP(&c.session, "session", "s", "", "the `SESSION`, in place of the argument")
+	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSessions)
+	cmd.ValidArgsFunction = a.completeSessions
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case c.hub && len(args) > 0:
-			return usagef("--hub and the session %q are different logs; keep one", args[0])
-		case len(args) == 1 && args[0] == "":
-			return usagef("SESSION is empty; give a name or an id")
-		case len(args) == 1:
-			c.session = args[0]
-		case len(args) == 0 && required && !c.hub:
-			return usagef("SESSION is missing; 'runtime-host ledger list' lists them")
+		if err := arguments(append(before, "[SESSION]")...)(cmd, args); err != nil {
+			return err
 		}
-		return arguments("[SESSION]")(cmd, args)
+		named := cmd.Flags().Changed("session")
+		if args = args[len(before):]; len(args) > 0 {
+			if named {
+				return usagef("the session is named twice, by -s and as %q; keep one", args[0])
+			}
+			c.session, named = args[0], true
+		}
+		switch {
+		case named && c.session == "":
+			return usagef("SESSION is empty; give a name or an id")
+		case named && c.hub:
+			return usagef("--hub and the session %q are different logs; keep one", c.session)
+		case required && !named && !c.hub:
+			return usagef("SESSION is missing; '%s' lists them", a.commandLine("ledger", "list"))
+		}
+		return nil
 	}
 }
 
@@ -134,23 +146,25 @@ func (r *reading) chosenLogs(c logChoice) ([]ledger.Log, error) {
 	case c.session == "":
 		return r.root.Logs()
 	}
+	if protocol.IsUUID(c.session) {
+		// A whole id needs no look at the other sessions.
+		if log := r.root.Session(strings.ToLower(c.session)); log.Size() > 0 {
+			return []ledger.Log{log}, nil
+		}
+	}
 	logs, err := r.root.Sessions()
 	if err != nil {
 		return nil, err
 	}
-	var found []ledger.Log
-	for _, log := range logs {
-		if log.Session.Name == c.session {
-			return []ledger.Log{log}, nil
-		}
-		if len(c.session) >= 4 && strings.HasPrefix(log.Session.SessionID, strings.ToLower(c.session)) {
-			found = append(found, log)
-		}
+	sessions := make([]protocol.Session, len(logs))
+	for i, log := range logs {
+		sessions[i] = log.Session
 	}
-	if len(found) != 1 {
-		return nil, fmt.Errorf("there is no one session %q; 'runtime-host ledger list' lists them", c.session)
+	session, err := r.pickSession(sessions, c.session)
+	if err != nil {
+		return nil, err
 	}
-	return found, nil
+	return []ledger.Log{r.root.Session(session.SessionID)}, nil
 }
 
 // readLog runs a command on one log.

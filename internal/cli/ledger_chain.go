@@ -21,7 +21,7 @@ func ledgerChainCommand(a *app) *cobra.Command {
 		Example: "  runtime-host ledger chain build",
 		RunE:    func(*cobra.Command, []string) error { return a.readLog(choice, printChain) },
 	}
-	choice.argument(cmd, true)
+	choice.argument(a, cmd, true)
 	a.jsonFlag(cmd)
 	return cmd
 }

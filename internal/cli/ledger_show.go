@@ -36,7 +36,7 @@ func ledgerShowCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	choice.argument(cmd, true)
+	choice.argument(a, cmd, true)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -82,7 +82,7 @@ func describeEvent(e protocol.Event, data []byte) string {
 	switch b := e.Body.(type) {
 	case *protocol.SessionCreated:
 		s := b.Session
-		return fmt.Sprintf("%s: %s in %s", sessionLabel(s), strings.TrimSpace(string(s.Backend.Kind)+" "+shellJoin(s.Backend.Command)), s.Cwd)
+		return fmt.Sprintf("%s: %s in %s", sessionLabel(s), backendLabel(s.Backend), s.Cwd)
 	case *protocol.MessageQueued:
 		return fmt.Sprintf("entry %s  %s: %s", shortID(b.EntryID), b.Disposition, messageExcerpt(b.Content, b.From))
 	case *protocol.QueueRetracted:
@@ -104,7 +104,8 @@ func describeEvent(e protocol.Event, data []byte) string {
 	case *protocol.ToolCall:
 		return termtext.Excerpt(strings.TrimSpace(cmp.Or(b.Title, b.ToolCallID)+"  "+b.Status), eventWidth)
 	case *protocol.InteractionOpened:
-		return termtext.Excerpt(shortID(b.Interaction.InteractionID)+" asks for "+string(b.Interaction.ToolCall), eventWidth)
+		title, _ := describeRequest(b.Interaction)
+		return shortID(b.Interaction.InteractionID) + "  " + termtext.Excerpt(title, eventWidth)
 	case *protocol.TurnStopping:
 		return string(b.AbortSource)
 	case *protocol.TurnFinalizing:

@@ -47,7 +47,7 @@ func ledgerTranscriptCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	choice.argument(cmd, true)
+	choice.argument(a, cmd, true)
 	a.jsonFlag(cmd)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown")
 	return cmd

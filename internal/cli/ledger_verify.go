@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ Damage is reported with its file and line, and exit 1.`,
 			return a.read(func(r *reading) error { return r.verify(choice) })
 		},
 	}
-	choice.argument(cmd, false)
+	choice.argument(a, cmd, false)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -51,12 +52,11 @@ func faultsOf(s *ledger.Survey) []logFault {
 	return faults
 }
 
-func (r *reading) printFault(indent string, s *ledger.Survey, fault logFault) {
-	if fault.Line > 0 {
-		_ = r.line("%s%s:%d: %s is damaged: %s", indent, fault.File, fault.Line, s.Label(), fault.Reason)
-	} else {
-		_ = r.line("%s%s: %s", indent, fault.File, fault.Reason)
+func (f logFault) describe(s *ledger.Survey) string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d: %s is damaged: %s", f.File, f.Line, s.Label(), f.Reason)
 	}
+	return f.File + ": " + f.Reason
 }
 
 // surveys reads each log whole, and passes over a session that is removed meanwhile.
@@ -90,12 +90,12 @@ func (r *reading) verify(choice logChoice) error {
 			return
 		}
 		for _, fault := range faultsOf(s) {
-			r.printFault("", s, fault)
+			_ = r.line("%s", fault.describe(s))
 		}
 		if s.End.Torn > 0 {
 			_ = r.line("%s", tornRemark(s.Log, s.End))
 		}
-		_ = r.flush()
+		_ = r.out.Flush()
 	})
 	switch {
 	case err != nil:
@@ -103,7 +103,7 @@ func (r *reading) verify(choice logChoice) error {
 	case unsound > 0 && r.json:
 		return exitStatus(exitFailed)
 	case unsound > 0:
-		_ = r.line("%d of %s failed; 'runtime-host ledger repair' shows what a repair would lose", unsound, counted(logs, "ledger"))
+		_ = r.line("%d of %s failed; '%s' shows what a repair would lose", unsound, counted(logs, "ledger"), r.commandLine("ledger", "repair"))
 		return exitStatus(exitFailed)
 	case r.json:
 		return nil

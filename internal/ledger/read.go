@@ -60,6 +60,9 @@ func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error
 }
 
 func (l Log) unlessRemoved(err error) error {
+	if err == nil {
+		return nil
+	}
 	if _, gone := os.Lstat(l.dir().Path); errors.Is(gone, fs.ErrNotExist) && !l.IsHub() {
 		return ErrRemoved
 	}

@@ -1,5 +1,5 @@
 // Package ledger reads a root from its files alone, with or without a live
-// host. It streams, it never looks at a cache, and apart from [Repair] it
+// host. It streams, it never looks at a cache, and apart from a [Repair] it
 // writes nothing and holds no lock.
 package ledger
 

@@ -21,6 +21,8 @@ type Survey struct {
 	LastEpoch string
 	// State is the fold of the good lines. For the hub it is empty.
 	State *session.State
+	// LastMessage started the last turn.
+	LastMessage protocol.SourceMessage
 	// Err is why the pass ended early: a [*storage.Damage], [ErrRemoved], or a file that can't be read.
 	Err error
 	// Strays are files that end in .jsonl and are no part of the log, relative to the root.
@@ -64,6 +66,9 @@ func (l Log) Survey(observe Observer) *Survey {
 			return l.damage(line.Position, objection.Error())
 		}
 		s.Events, s.LastAt, s.LastEpoch = s.Events+1, e.At, e.HostEpoch
+		if _, admits := e.Body.(*protocol.TurnAdmitted); admits {
+			s.LastMessage = s.State.Run.Source
+		}
 		if observe != nil {
 			observe(line, e, s.State)
 		}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/ledger"
+)
+
+func init() { register(taskLookBack, "ledger tail", ledgerTailCommand) }
+
+func ledgerTailCommand(a *app) *cobra.Command {
+	var choice logChoice
+	var lines int64
+	var follow bool
+	cmd := &cobra.Command{
+		Use:   "tail [SESSION]",
+		Short: "Print a session's last events, and follow new ones",
+		Long: `Print a session's last events. The default is this directory's session.
+
+With -f it follows the files, so it carries on when one host ends and another starts.`,
+		Example: `  runtime-host ledger tail -f build
+  runtime-host ledger tail --hub -n 50`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if lines < 0 {
+				return usagef("--lines is negative; give 0 or more")
+			}
+			if choice == (logChoice{}) {
+				files, err := a.openFiles()
+				if err != nil {
+					return err
+				}
+				session, err := a.chosenSession(cmd.Context(), files)
+				if err != nil {
+					return err
+				}
+				choice.session = session.SessionID
+			}
+			return a.readLog(choice, func(r *reading, log ledger.Log) (ledger.End, error) {
+				r.root.OnRead = nil // it doesn't read the whole
+				from, err := log.Last(lines)
+				if err != nil {
+					return ledger.End{}, err
+				}
+				printEvent := r.eventPrinter(log)
+				if !follow {
+					return log.ReadFrom(from, printEvent)
+				}
+				err = log.Follow(cmd.Context(), from, func(line ledger.Line) error { return cmp.Or(printEvent(line), r.flush()) })
+				if errors.Is(err, ledger.ErrRemoved) {
+					r.notef("%v", err)
+					err = nil
+				}
+				return ledger.End{}, err
+			})
+		},
+	}
+	choice.argument(a, cmd, false)
+	choice.hubFlag(cmd)
+	a.jsonFlag(cmd)
+	cmd.Flags().Int64VarP(&lines, "lines", "n", 10, "start with the last `N` events")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more")
+	return cmd
+}

@@ -1,0 +1,140 @@
+package ledger
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/runtimehost/runtime-host/internal/termtext"
+)
+
+const (
+	// A line longer than searchWindow is searched in parts, which overlap by the longest pattern.
+	searchWindow   = 256 << 10
+	longestPattern = 16 << 10
+)
+
+// Pattern compiles what [Log.Search] looks for: text as it is, or a regular expression.
+func Pattern(text string, isRegexp, anyCase bool) (*regexp.Regexp, error) {
+	switch {
+	case text == "":
+		return nil, errors.New("it is empty")
+	case len(text) > longestPattern:
+		return nil, errors.New("it is longer than 16 KiB; search for a part of it")
+	case strings.Contains(text, "\n"):
+		return nil, errors.New("it has a line break, and a search goes line by line; give one line")
+	case !isRegexp:
+		text = regexp.QuoteMeta(termtext.Text(text))
+	default:
+		if _, err := regexp.Compile(text); err != nil {
+			return nil, err
+		}
+	}
+	if anyCase {
+		return regexp.Compile("(?mi)" + text)
+	}
+	return regexp.Compile("(?m)" + text)
+}
+
+// Match is a line of a transcript that has the pattern.
+type Match struct {
+	// Passage is the one in which the line begins.
+	Passage
+	// Line is safe for a terminal, and Line[Start:End] is its first match.
+	Line       string
+	Start, End int
+}
+
+// Search passes on each line of the transcript that matches. Lines are searched
+// as a screen shows them: whole, wherever events cut them, and without colours.
+func (l Log) Search(pattern *regexp.Regexp, found func(Match) error) (End, error) {
+	s := &search{pattern: pattern, found: found, open: map[string]*openLine{}}
+	end, err := l.Transcript(func(p Passage) error {
+		switch p.Kind {
+		case Asked, Steered:
+			s.lines(p, termtext.Text(MessageText(p.Content)))
+		case Said:
+			s.output(p)
+		case Dropped, Ended:
+			s.finishLines()
+		}
+		return s.err
+	})
+	s.finishLines()
+	return end, cmp.Or(err, s.err)
+}
+
+type search struct {
+	pattern *regexp.Regexp
+	found   func(Match) error
+	err     error
+	open    map[string]*openLine // by stream
+}
+
+// openLine is output whose line end has not come yet.
+type openLine struct {
+	first    Passage
+	text     []byte
+	reported bool // an earlier part of it matched
+}
+
+func (s *search) output(p Passage) {
+	rest := p.Text
+	if line := s.open[p.Stream]; line != nil {
+		end, after, ends := strings.Cut(rest, "\n")
+		line.text = append(line.text, end...)
+		if !ends {
+			s.shorten(line)
+			return
+		}
+		s.finish(line)
+		delete(s.open, p.Stream)
+		rest = after
+	}
+	whole := strings.LastIndexByte(rest, '\n') + 1
+	s.lines(p, termtext.Plain(rest[:whole]))
+	if whole < len(rest) {
+		s.open[p.Stream] = &openLine{first: p, text: []byte(rest[whole:])}
+	}
+}
+
+func (s *search) shorten(line *openLine) {
+	if len(line.text) < searchWindow {
+		return
+	}
+	s.finish(line)
+	from := len(line.text) - longestPattern
+	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(line.text[from]); i++ {
+		from--
+	}
+	line.text = slices.Delete(line.text, 0, from)
+}
+
+func (s *search) finish(line *openLine) {
+	line.reported = line.reported || s.lines(line.first, termtext.Plain(string(line.text)))
+}
+
+func (s *search) finishLines() {
+	for _, stream := range slices.Sorted(maps.Keys(s.open)) {
+		s.finish(s.open[stream])
+	}
+	clear(s.open)
+}
+
+// lines searches whole lines together, since most have no match.
+func (s *search) lines(p Passage, text string) (matched bool) {
+	if !s.pattern.MatchString(text) {
+		return false
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		if at := s.pattern.FindStringIndex(line); at != nil && s.err == nil {
+			matched, s.err = true, s.found(Match{p, line, at[0], at[1]})
+		}
+	}
+	return matched
+}
