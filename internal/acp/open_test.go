@@ -28,7 +28,7 @@ func TestResumeIsPreferredAndHistoryIsNotReported(t *testing.T) {
 func TestHistoryThatFollowsTheLoadIsNotReported(t *testing.T) {
 	r := newRig(t).shell(`hello; read -r _; cat replay; n=2; reply '"result":{"stopReason":"end_turn"}'; read -r _`)
 	const old = `{"method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"old"}}}}`
-	r.write("replay", `{"id":2,"result":null}`+strings.Repeat("\n"+old, 100)+"\n")
+	r.write("replay", `{"id":2,"result":null}`+strings.Repeat("\n"+old, 3000)+"\n")
 	r.spec.Resume = "c"
 	r.launch()
 	for r.now().order == nil { // prompt at the first moment, as a runner does
