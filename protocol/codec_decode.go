@@ -219,7 +219,7 @@ func choice[T interface {
 }
 
 var _ = choice[RefKind]() && choice[OnFailure]() && choice[BackendKind]() && choice[Permissions]() &&
-	choice[HookPhase]() && choice[Placement]() && choice[TranscriptKind]()
+	choice[HookPhase]() && choice[Placement]() && choice[TranscriptKind]() && choice[TaskOutcome]()
 
 func checkChoice(t reflect.Type, s string) *fieldError {
 	allowed := choices[t]

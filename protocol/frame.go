@@ -17,7 +17,7 @@ var (
 	clientFrames = []Frame{(*Hello)(nil), (*Request)(nil)}
 	hostFrames   = []Frame{
 		(*EventFrame)(nil), (*Response)(nil), (*Accepted)(nil), (*Incompatible)(nil),
-		(*SummaryFrame)(nil), (*ClosedFrame)(nil), (*ErrorFrame)(nil),
+		(*SummaryFrame)(nil), (*ClosedFrame)(nil), (*MailFrame)(nil), (*ErrorFrame)(nil),
 	}
 )
 
