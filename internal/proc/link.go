@@ -24,6 +24,7 @@ type link struct {
 
 	// sending is held while a request is written, which uses the child's descriptors.
 	sending sync.Mutex
+	garbage int // roughly what the keeper has allocated for its runs
 
 	mu    sync.Mutex
 	runs  uint64
@@ -96,6 +97,7 @@ func (k *link) begin(child *Process) bool {
 	child.attach(k, run)
 	request := keeper.Request{Run: run, Grace: child.spec.Grace, Confirm: child.started != nil}
 	message := request.Encode(child.spec.Dir, child.program, child.spec.Command, child.spec.Env)
+	k.garbage += len(message) + 1<<10
 	if err := send(k.socket, message, child.theirs); err != nil {
 		// Part of a request may be out, so the keeper is of no more use. watch takes over.
 		child.unsent = err

@@ -14,6 +14,9 @@ import (
 const (
 	// idleTime is how long a keeper waits for another child.
 	idleTime = 2 * time.Second
+	// maxGarbage retires a keeper after a hundred runs or two. Go's collector
+	// lets a heap grow by a megabyte at least, so a new keeper is much smaller.
+	maxGarbage = 512 << 10
 	// closeTime is how long Close waits for processes that have had SIGKILL.
 	closeTime = 2 * time.Second
 )
@@ -141,6 +144,10 @@ func (p *Pool) release(k *link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
+		return
+	}
+	if k.garbage > maxGarbage {
+		k.dismiss()
 		return
 	}
 	k.idleSince = time.Now()

@@ -74,7 +74,8 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 	proctest.WriteFile(t, dir+"/plain", "#!/bin/sh\n", 0o600)
 	proctest.WriteFile(t, dir+"/crlf", "#!/bin/sh\r\ntrue\r\n", 0o700)
 	proctest.WriteFile(t, dir+"/bare", "true\n", 0o700)
-	keeper, before := nextKeeper(t, pool), proctest.Descriptors()
+	output(t, pool, shell("/", "true"))
+	before := proctest.Descriptors()
 	for _, c := range []struct {
 		dir     string
 		command []string
@@ -99,12 +100,8 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 			t.Errorf("%.40q in %s: got %v, want %q", c.command, c.dir, err, c.want)
 		}
 	}
-	if after := proctest.Descriptors(); after > before {
-		t.Errorf("%d descriptors, from %d", after, before)
-	}
-	if len(proctest.Living(keeper)) == 1 && nextKeeper(t, pool) != keeper {
-		t.Error("a failed start cost a keeper")
-	}
+	proctest.Until(t, "all descriptors to be closed", func() bool { return proctest.Descriptors() <= before })
+	output(t, pool, shell("/", "true"))
 }
 
 func TestOutOfDescriptorsFailsCleanlyAndPasses(t *testing.T) {

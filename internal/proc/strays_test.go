@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -183,6 +184,18 @@ func TestKeepersAreReusedAndThenRetired(t *testing.T) {
 	if pool.retire != nil || len(pool.all) > 0 || proctest.Descriptors() > before {
 		t.Errorf("at rest: timer %v, %d keepers, %d descriptors from %d", pool.retire, len(pool.all), proctest.Descriptors(), before)
 	}
+}
+
+func TestAWornKeeperIsReplaced(t *testing.T) {
+	pool := newPool(t)
+	keeper, spec := nextKeeper(t, pool), shell("/", "true "+strings.Repeat("x", maxGarbage/8))
+	for range 8 {
+		output(t, pool, spec)
+	}
+	if nextKeeper(t, pool) == keeper {
+		t.Error("the keeper is still in use")
+	}
+	proctest.AwaitGone(t, keeper)
 }
 
 func TestCloseKillsAllAndRefusesMore(t *testing.T) {
