@@ -662,6 +662,8 @@ export interface Refusal {
   message: string;
   /** `recorded` accompanies outcome_unknown. False is final: the id may be sent again under the current epoch. */
   recorded?: boolean;
+  /** `restarting` accompanies host_draining if another host takes over. */
+  restarting?: boolean;
 }
 
 /** RequestFrame asks for an operation. */
@@ -817,6 +819,8 @@ export interface SessionListResult {
 export interface SessionQueryInput {
   sessionId?: string;
   name?: string;
+  /** `omitQueue` leaves the queue's two lists empty, for a caller that doesn't need them. */
+  omitQueue?: boolean;
 }
 
 /** SessionReviveInput starts a parked agent. */

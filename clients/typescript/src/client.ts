@@ -1,0 +1,133 @@
+import { MAX_IN_FLIGHT } from "./generated/constants.js";
+import type { operations, Operations } from "./generated/operations.js";
+import type { AcceptedFrame, Session, SessionEvent, Turn } from "./generated/types.js";
+import { Link } from "./link.js";
+import { Start } from "./local.js";
+import type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
+import { completed, perform } from "./retry.js";
+import { isRunning } from "./root.js";
+import { ensureSession, run, runMessage, type Sink } from "./run.js";
+import { SessionFeed } from "./session-feed.js";
+import { type SubscribeOptions, Subscription } from "./subscription.js";
+import { Backoff, Slots } from "./waiting.js";
+
+export type Operation = keyof Operations;
+
+type FilledIn<Op extends Operation> = (typeof operations)[Op]["idField"] | (Op extends "turn.message.submit" ? "placement" : never);
+type WithOptional<T, Key> = [Key & keyof T] extends [never] ? T : Omit<T, Key & keyof T> & Partial<Pick<T, Key & keyof T>>;
+
+/** An operation's input, in which all that the client fills in is optional. */
+export type Input<Op extends Operation> = WithOptional<Operations[Op]["input"], FilledIn<Op>>;
+export type Result<Op extends Operation> = Operations[Op]["result"];
+
+type Arguments<I> = Record<string, never> extends I ? [input?: I, options?: CallOptions] : [input: I, options?: CallOptions];
+
+/**
+ * Reaches the root's host, and starts a detached one if none lives. Any number
+ * of processes may do so at once. A host that is older than the binary is asked
+ * to hand over to it.
+ */
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  return new Client(await Link.open({ ...options }));
+}
+
+/** Hides a host's crashes and updates. It keeps the process alive until `close`. */
+export class Client {
+  readonly #link: Link;
+  /** Calls that wait at the host must leave room for those that would end their wait. */
+  readonly #waits = new Slots(MAX_IN_FLIGHT / 2);
+
+  /** @internal */
+  constructor(link: Link) {
+    this.#link = link;
+  }
+
+  /** The host of the latest connection. */
+  get host(): AcceptedFrame {
+    return this.#link.latest.host;
+  }
+
+  /** The root's absolute path, or undefined over a command. */
+  get root(): string | undefined {
+    return this.#link.local?.path;
+  }
+
+  get connected(): boolean {
+    return !this.#link.latest.ended.aborted;
+  }
+
+  /**
+   * Performs an operation. It fills in what the input leaves out: a mutation's
+   * id, its epoch, and a message's placement (`next_turn`).
+   *
+   * If the connection breaks it reconnects and retries, and the mutation applies
+   * once. If it gives up or is aborted, the mutation may have been applied: to be
+   * able to ask or to try again, choose its id yourself. An epoch that you give
+   * is kept, so `outcome_unknown` is then yours to handle.
+   */
+  call<Op extends Operation>(operation: Op, ...[input, options]: Arguments<Input<Op>>): Promise<Result<Op>> {
+    return this.callUntyped(operation, input, options) as Promise<Result<Op>>;
+  }
+
+  /** Is `call` for any name. An operation that this package doesn't know is sent as it is, and at most once. */
+  async callUntyped(operation: string, input: unknown = {}, { signal }: CallOptions = {}): Promise<unknown> {
+    const request = { operation, input: completed(operation, input), start: Start.Always, signal };
+    const send = () => perform(this.#link, request);
+    return operation === "turn.wait" || operation === "mail.check" ? this.#waits.use(send, signal) : send();
+  }
+
+  /** Follows a session's events. */
+  subscribe(sessionId: string, options: SubscribeOptions = {}): Promise<Subscription> {
+    return Subscription.open(this.#link, sessionId, options);
+  }
+
+  /** Follows a summary of every session. */
+  subscribeSessions(options: StreamOptions = {}): Promise<SessionFeed> {
+    return SessionFeed.open(this.#link, options);
+  }
+
+  /** Returns the session of that name, and creates it from `input` if there is none. Any number of clients may do so at once. */
+  ensureSession(input: Input<"session.create"> & { name: string }, options: CallOptions = {}): Promise<Session> {
+    return ensureSession(this, input, options);
+  }
+
+  /**
+   * Sends text to the session of that name, and copies what its turn prints or
+   * answers to `out`. A session that doesn't exist is made, with the shell
+   * backend. Unless the turn completes, this throws a `TurnError`.
+   */
+  run(sessionName: string, text: string, out: Sink, options: CallOptions = {}): Promise<Turn> {
+    return run(this, sessionName, text, out, options);
+  }
+
+  /**
+   * Submits a message, waits for the turn that takes it, and calls `each` with the
+   * session's events from then to that turn's end. Returns the ended turn, whatever
+   * its outcome. With the id of a message that was sent before, it replays that turn.
+   */
+  runMessage(message: Input<"turn.message.submit">, each?: (event: SessionEvent) => unknown, options: CallOptions = {}): Promise<Turn> {
+    return runMessage(this, message, each, options);
+  }
+
+  /**
+   * Asks a host that is older than the binary to hand over to it, and reports whether
+   * it asked. Each connection does this by itself, but keeps a failure to itself.
+   */
+  async update({ signal }: CallOptions = {}): Promise<boolean> {
+    return this.#link.update(await this.#link.connection(Start.Always, signal), signal);
+  }
+
+  /** Has the host cancel its turns, keep its queues and exit, and waits until it has. */
+  async shutdown({ signal }: CallOptions = {}): Promise<void> {
+    await this.call("host.shutdown", {}, { signal });
+    const { latest, local } = this.#link;
+    if (latest.successor !== Start.Never) return; // it died unasked, and any host of the root now is another
+    const pid = local?.pid;
+    for (const pause = new Backoff(50); !latest.ended.aborted || isRunning(pid); ) await pause.wait(signal);
+  }
+
+  /** Ends the connection, and with it the calls and streams that wait. The host and its turns go on. */
+  close(): void {
+    this.#link.close();
+  }
+}

@@ -1,0 +1,12 @@
+export { findBinary } from "./binary.js";
+export { type Client, connect, type Input, type Operation, type Result } from "./client.js";
+export { ClientError, type ClientErrorCode, HostError, TurnError } from "./errors.js";
+export * as constants from "./generated/constants.js";
+export { operations, type Operations } from "./generated/operations.js";
+export type * from "./generated/types.js";
+export type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
+export { resolveRoot } from "./root.js";
+export type { Sink } from "./run.js";
+export type { SessionChange, SessionFeed } from "./session-feed.js";
+export { applyEvent, hasEnded, outputBytes, outputText, turnOf } from "./snapshot.js";
+export type { SubscribeOptions, Subscription } from "./subscription.js";

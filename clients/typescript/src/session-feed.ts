@@ -1,0 +1,51 @@
+import type { HostSubscribeResult, Summary } from "./generated/types.js";
+import type { Link } from "./link.js";
+import type { StreamOptions } from "./options.js";
+import { Stream } from "./stream.js";
+
+export type SessionChange =
+  | { kind: "changed"; sessionId: string; summary: Summary }
+  | { kind: "removed"; sessionId: string }
+  /** The whole list was replaced, after a reconnect or for a reader that fell behind. */
+  | { kind: "reset" };
+
+/** Keeps a list of the root's sessions current, for as long as it is read. */
+export class SessionFeed extends Stream<SessionChange> {
+  #sessions = new Map<string, Summary>();
+
+  /** @internal */
+  static async open(link: Link, { signal }: StreamOptions): Promise<SessionFeed> {
+    const feed = new SessionFeed(link, signal);
+    await feed.#reset();
+    return feed;
+  }
+
+  /** The list as of the last change read, oldest first. */
+  get sessions(): Summary[] {
+    const created = ({ session }: Summary) => Date.parse(session.createdAt);
+    return [...this.#sessions.values()].sort((a, b) => created(a) - created(b));
+  }
+
+  protected override async read(): Promise<SessionChange> {
+    for (;;) {
+      const frame = await this.nextFrame();
+      if (!frame) {
+        await this.#reset();
+        return { kind: "reset" };
+      }
+      if (frame.kind !== "subscription.session_summary") continue;
+      const { sessionId, summary } = frame;
+      if (!summary) {
+        this.#sessions.delete(sessionId);
+        return { kind: "removed", sessionId };
+      }
+      this.#sessions.set(sessionId, summary);
+      return { kind: "changed", sessionId, summary };
+    }
+  }
+
+  async #reset(): Promise<void> {
+    const { sessions } = (await this.open("host.subscribe", {})) as HostSubscribeResult;
+    this.#sessions = new Map(sessions.map((summary) => [summary.session.sessionId, summary]));
+  }
+}

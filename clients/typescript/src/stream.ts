@@ -1,0 +1,178 @@
+import type { Connection } from "./connection.js";
+import { hasCode, HostError, shutDown } from "./errors.js";
+import type { ClosedFrame, HostFrame } from "./generated/types.js";
+import type { Link } from "./link.js";
+import { Start } from "./local.js";
+import { perform } from "./retry.js";
+import { Backoff, onAbort } from "./waiting.js";
+
+/** What a stream holds for a reader that is behind. */
+const FEED_BYTES = 4 << 20;
+/** About what a decoded frame takes beyond its bytes on the wire. */
+const FRAME_OVERHEAD = 256;
+
+/**
+ * The frames of one subscription on one connection. When it is full it is closed
+ * at the host, and its reader later opens another: the ledger is the real buffer.
+ */
+class Feed {
+  closedBy: ClosedFrame | undefined;
+  #frames: { frame: HostFrame; bytes: number }[] = [];
+  #bytes = 0;
+  #full = false;
+  readonly #stopListening: () => void;
+
+  constructor(
+    readonly connection: Connection,
+    private readonly id: string,
+    wake: () => void,
+  ) {
+    this.#stopListening = onAbort(connection.ended, wake);
+    connection.receivers.set(id, (frame, bytes) => {
+      wake();
+      if (frame.kind === "subscription.closed") {
+        this.closedBy = frame;
+        return;
+      }
+      this.#frames.push({ frame, bytes });
+      this.#full = (this.#bytes += bytes + FRAME_OVERHEAD) > FEED_BYTES;
+      if (this.#full) connection.unsubscribe(id);
+    });
+  }
+
+  get length(): number {
+    return this.#frames.length;
+  }
+
+  /** No more frames will come. */
+  get spent(): boolean {
+    return this.#full || this.closedBy !== undefined || this.connection.ended.aborted;
+  }
+
+  take(): HostFrame | undefined {
+    const first = this.#frames.shift();
+    if (first) this.#bytes -= first.bytes + FRAME_OVERHEAD;
+    return first?.frame;
+  }
+
+  discard(): void {
+    this.#frames = [];
+    this.#stopListening();
+    this.connection.unsubscribe(this.id);
+  }
+}
+
+/**
+ * An async iterator that goes on across reconnects, crashes and updates. It is
+ * done after `close`, its own or the client's; leaving a `for await` closes it.
+ * An error is final.
+ */
+export abstract class Stream<T> implements AsyncIterableIterator<T> {
+  readonly #link: Link;
+  readonly #life = new AbortController();
+  readonly #stopListening: (() => void)[] = [];
+  #feed: Feed | undefined;
+  #start = Start.Always;
+  #failure: { reason: unknown } | undefined;
+  #wake = () => {};
+  #lastRead: Promise<unknown> = Promise.resolve();
+
+  /** @internal */
+  constructor(link: Link, signal: AbortSignal | undefined) {
+    this.#link = link;
+    this.#stopListening.push(
+      onAbort(signal, () => this.#end({ reason: signal?.reason })),
+      onAbort(link.closed, () => this.close()),
+    );
+  }
+
+  /** How many items are at hand, so that a reader can draw once for many. */
+  get buffered(): number {
+    return this.#feed?.length ?? 0;
+  }
+
+  next(): Promise<IteratorResult<T, undefined>> {
+    const read = this.#lastRead.then(() => this.#next());
+    this.#lastRead = read.catch(() => undefined);
+    return read;
+  }
+
+  return(): Promise<IteratorResult<T, undefined>> {
+    this.close();
+    return Promise.resolve({ done: true, value: undefined });
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  close(): void {
+    this.#end(undefined);
+  }
+
+  /** Waits for the next item. */
+  protected abstract read(): Promise<T>;
+
+  /** @internal Opens the next feed. */
+  protected async open(operation: string, input: Record<string, unknown>): Promise<unknown> {
+    const signal = this.#life.signal;
+    const onResult = (result: unknown, connection: Connection) => {
+      this.#feed = new Feed(connection, (result as { subscriptionId: string }).subscriptionId, () => this.#wake());
+      if (signal.aborted) this.#feed.discard();
+    };
+    try {
+      return await perform(this.#link, { operation, input, start: this.#start, signal, onResult });
+    } catch (reason) {
+      this.#end({ reason });
+      throw reason;
+    }
+  }
+
+  /** @internal Waits for the next frame. Undefined means that another feed must be opened. */
+  protected async nextFrame(): Promise<HostFrame | undefined> {
+    for (;;) {
+      this.#life.signal.throwIfAborted();
+      const feed = this.#feed;
+      const frame = feed?.take();
+      if (!feed || frame) return frame;
+      if (!feed.spent) {
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+        continue;
+      }
+      const { closedBy, connection } = feed;
+      feed.discard();
+      this.#feed = undefined;
+      this.#start = connection.successor;
+      if (closedBy && !closedBy.restarting) throw closedError(closedBy);
+      if (closedBy) await Object.assign(new Backoff(), { count: 7 }).wait(this.#life.signal, connection.ended);
+      // What could not be read would end the next connection too.
+      if (!hasCode(connection.ended.reason, "disconnected")) connection.ended.throwIfAborted();
+    }
+  }
+
+  async #next(): Promise<IteratorResult<T, undefined>> {
+    try {
+      this.#life.signal.throwIfAborted();
+      return { done: false, value: await this.read() };
+    } catch (reason) {
+      this.#end({ reason });
+      if (this.#failure) throw this.#failure.reason;
+      return { done: true, value: undefined };
+    }
+  }
+
+  #end(failure: { reason: unknown } | undefined): void {
+    if (this.#life.signal.aborted) return;
+    this.#failure = failure;
+    this.#life.abort(failure ? failure.reason : this.#link.closed.reason);
+    for (const stop of this.#stopListening) stop();
+    this.#feed?.discard();
+    this.#wake();
+  }
+}
+
+function closedError({ reason, message }: ClosedFrame): HostError {
+  if (reason === "host_draining") return shutDown();
+  if (reason === "session_removed") return new HostError({ code: "not_found", message: "the session was removed" });
+  return new HostError({ code: reason, message: `the host ended the subscription: ${message ?? reason}` });
+}

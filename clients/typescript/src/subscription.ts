@@ -1,0 +1,58 @@
+import { HostError } from "./errors.js";
+import type { SessionEvent, Snapshot, SubscriptionOpenResult, Transcript } from "./generated/types.js";
+import type { Link } from "./link.js";
+import type { StreamOptions } from "./options.js";
+import { applyEvent } from "./snapshot.js";
+import { Stream } from "./stream.js";
+
+export interface SubscribeOptions extends StreamOptions {
+  /** Where to start. The default is now. */
+  transcript?: Transcript;
+}
+
+/**
+ * Follows one session: every event once and in order, at any pace. A read throws
+ * `not_found` if the session was removed, and `host_draining` if the host was shut down.
+ */
+export class Subscription extends Stream<SessionEvent> {
+  #snapshot!: Snapshot;
+  #seq = 0;
+
+  /** @internal */
+  static async open(link: Link, sessionId: string, { transcript, signal }: SubscribeOptions): Promise<Subscription> {
+    const subscription = new Subscription(link, signal);
+    const opened = (await subscription.open("subscription.open", { sessionId, transcript })) as SubscriptionOpenResult;
+    subscription.#snapshot = opened.snapshot;
+    subscription.#seq = opened.afterSeq;
+    return subscription;
+  }
+
+  /** The session as of the last event read or, while a transcript is still behind that, as of `subscribe`. */
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
+  /** The cursor: a subscription with `{ kind: "after", seq }` goes on where this one is. */
+  get seq(): number {
+    return this.#seq;
+  }
+
+  protected override async read(): Promise<SessionEvent> {
+    for (;;) {
+      const frame = await this.nextFrame();
+      if (!frame) {
+        // The new snapshot is ahead of the reader, whose own fold goes on.
+        await this.open("subscription.open", { sessionId: this.#snapshot.session.sessionId, transcript: { kind: "after", seq: this.#seq } });
+      } else if (frame.kind === "subscription.session_event") {
+        const { event } = frame;
+        if (event.seq !== this.#seq + 1) {
+          const message = `the host sent event ${event.seq} after event ${this.#seq}; \`runtime-host ledger verify\` checks the ledger`;
+          throw new HostError({ code: "session_damaged", message });
+        }
+        this.#seq++;
+        this.#snapshot = applyEvent(this.#snapshot, event);
+        return event;
+      }
+    }
+  }
+}

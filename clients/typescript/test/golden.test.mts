@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import type { ClientFrame, SessionEvent, Snapshot } from "runtime-host";
+import { applyEvent, outputBytes, outputText } from "runtime-host/snapshot";
+import { decodeBody, encodeFrame, FrameSplitter } from "../dist/wire.js";
+import { repository } from "./rig.mjs";
+import { assertFits, fits } from "./schema.mjs";
+
+const golden = path.join(repository, "testdata/golden");
+
+/** What it returns is frozen, so that a fold which changes its arguments throws. */
+function lines(name: string): unknown[] {
+  const text = readFileSync(path.join(golden, name), "utf8").trimEnd();
+  return text.split("\n").map((line) => JSON.parse(line, (_, value: unknown) => Object.freeze(value)) as unknown);
+}
+
+const frames = lines("frames.jsonl") as { from: string; frame: ClientFrame; hex: string }[];
+
+test("frames have the bytes and the values that they have in Go", () => {
+  for (const { from, frame, hex } of frames) {
+    assert.deepEqual(decodeBody(Buffer.from(hex, "hex")), frame);
+    if (from === "client") assert.equal(encodeFrame(frame).toString("hex", 4), hex);
+    assertFits(from === "client" ? "ClientFrame" : "HostFrame", frame);
+  }
+});
+
+test("frames come out whole however the stream is cut", () => {
+  const stream = Buffer.from(frames.map(({ hex }) => (hex.length / 2).toString(16).padStart(8, "0") + hex).join(""), "hex");
+  for (const size of [1, 2, 3, 5, 64, 1000, stream.length]) {
+    const [splitter, bodies] = [new FrameSplitter(), [] as string[]];
+    for (let at = 0; at < stream.length; at += size) {
+      for (const body of splitter.push(stream.subarray(at, at + size))) bodies.push(body.toString("hex"));
+    }
+    assert.deepEqual(bodies, frames.map(({ hex }) => hex));
+  }
+});
+
+test("the schema refuses what a host would", () => {
+  const pause = (input: object) => fits("ClientFrame", { kind: "request", requestId: 1, operation: "queue.pause", input });
+  const good = { sessionId: "0b5f6c1e-7a52-4d0c-9a37-5d1f0e8c2b64", pauseId: "p", originHostEpoch: "e" };
+  assert.ok(pause(good));
+  for (const change of [{ sessionId: "x" }, { pauseId: "a b" }, { originHostEpoch: undefined }, { extra: 1 }]) {
+    assert.ok(!pause({ ...good, ...change }), JSON.stringify(change));
+  }
+});
+
+test("each event gives the snapshot that it gives in Go", () => {
+  const names = readdirSync(path.join(golden, "folds")).filter((name) => name.endsWith(".events.jsonl"));
+  assert.ok(names.length > 0);
+  for (const name of names) {
+    const snapshots = lines(`folds/${name.replace(".events.", ".snapshots.")}`) as Snapshot[];
+    for (const [at, event] of (lines(`folds/${name}`) as SessionEvent[]).entries()) {
+      assert.deepEqual(applyEvent(snapshots[at - 1], event), snapshots[at], `${name}:${at + 1}`);
+      assert.equal(applyEvent(snapshots[at], event), snapshots[at], "an event that was applied is ignored");
+    }
+  }
+});
+
+test("an event of an unknown type only moves the cursor", () => {
+  const [snapshot] = lines("folds/shell.snapshots.jsonl") as Snapshot[];
+  const event = { seq: 2, type: "of_a_later_version" } as unknown as SessionEvent;
+  assert.deepEqual(applyEvent(snapshot, event), { ...snapshot, seq: 2 });
+  assert.throws(() => applyEvent(undefined, event), /starts from a snapshot/);
+});
+
+test("output reads the same in either form", () => {
+  assert.deepEqual([...outputBytes({ base64: "/wA=" })], [255, 0]);
+  assert.deepEqual([...outputBytes({ text: "é" })], [0xc3, 0xa9]);
+  assert.equal(outputText({ base64: "Yf8=" }), "a\ufffd");
+});
