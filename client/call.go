@@ -99,7 +99,17 @@ func (r *request) endsHost() bool {
 }
 
 func (r *request) waitsAtHost() bool {
-	return r.operation == protocol.OpTurnWait.Name || r.operation == "mail.check"
+	switch r.operation {
+	case protocol.OpTurnWait.Name, protocol.OpJobWait.Name:
+		return true
+	}
+	switch input := r.input.(type) {
+	case *protocol.MailCheckInput:
+		return input.WaitMs > 0
+	case *protocol.ChannelReadInput:
+		return input.WaitMs > 0
+	}
+	return false
 }
 
 func (c *Client) perform(ctx context.Context, r *request, result any) error {

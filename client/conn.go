@@ -31,7 +31,7 @@ type link interface {
 }
 
 // conn is one connection to one host. Callers write their own requests, and
-// one goroutine reads, which never waits for a caller. It retries nothing.
+// one goroutine reads, which waits for no caller but that of a [MailFeed]. It retries nothing.
 type conn struct {
 	link    link
 	host    protocol.Accepted
@@ -45,6 +45,7 @@ type conn struct {
 	pending   map[int64]*exchange
 	abandoned int
 	feeds     map[string]*feed
+	room      *sync.Cond // wakes a reader that waits in deliverMail
 	// What the host last said of its end.
 	draining, restarting bool
 }
@@ -72,6 +73,7 @@ func greet(ctx context.Context, l link, opts *Options) (*conn, error) {
 		link: l, host: *host, writing: make(chan struct{}, 1), done: make(chan struct{}),
 		pending: map[int64]*exchange{}, feeds: map[string]*feed{},
 	}
+	c.room = sync.NewCond(&c.mu)
 	if opts.OnConnect != nil {
 		opts.OnConnect(c.host)
 	}
@@ -143,9 +145,13 @@ func (c *conn) dispatch(body []byte) error {
 	case *protocol.Response:
 		c.answer(f)
 	case *protocol.EventFrame:
-		c.deliver(f.SubscriptionID, f, len(body))
+		if feed := c.feeds[f.SubscriptionID]; feed != nil && !feed.forMail {
+			c.deliver(f.SubscriptionID, f, len(body))
+		}
 	case *protocol.SummaryFrame:
 		c.deliver(f.SubscriptionID, f, len(body))
+	case *protocol.MailFrame:
+		c.deliverMail(f, len(body))
 	case *protocol.ClosedFrame:
 		if f.Reason == protocol.ClosedHostDraining {
 			c.noteDraining(f.Restarting)
@@ -197,6 +203,7 @@ func (c *conn) abort(reason error) error {
 	c.mu.Lock()
 	c.err = cmp.Or(c.err, reason)
 	reason = c.err
+	c.room.Signal()
 	c.mu.Unlock()
 	c.link.Close()
 	return reason
@@ -221,6 +228,7 @@ func (c *conn) roundTrip(ctx context.Context, operation string, input any, f *fe
 	c.lastID++
 	id := c.lastID
 	c.pending[id] = x
+	c.room.Signal()
 	c.mu.Unlock()
 	if err := c.send(ctx, &protocol.Request{RequestID: id, Operation: operation, Input: input}); err != nil {
 		c.mu.Lock()

@@ -21,7 +21,8 @@ const (
 // full it is closed at the host, and its consumer later opens another from
 // where it got to: the ledger is the real buffer.
 type feed struct {
-	ready chan struct{}
+	ready   chan struct{}
+	forMail bool // it takes the connection's mail in place of events
 
 	// These are guarded by conn.mu once the feed is attached.
 	conn   *conn
@@ -62,7 +63,7 @@ func (c *conn) deliver(id string, frame protocol.Frame, size int) {
 		return
 	}
 	f.frames = append(f.frames, sizedFrame{frame, size + frameOverhead})
-	if f.bytes += size + frameOverhead; f.bytes > feedBytes {
+	if f.bytes += size + frameOverhead; f.bytes > feedBytes && !f.forMail {
 		f.full = true
 		delete(c.feeds, id)
 		go c.unsubscribe(id)
@@ -106,16 +107,18 @@ func (f *feed) take() (frame protocol.Frame, spent bool) {
 	first := f.frames[0]
 	f.frames[0] = sizedFrame{}
 	f.frames, f.bytes = f.frames[1:], f.bytes-first.size
+	f.conn.room.Signal()
 	return first.Frame, false
 }
 
 // stream is a succession of feeds: what subscriptions of every kind share.
 type stream struct {
-	client *Client
-	life   context.Context // its cause is the error that ended the stream
-	end    context.CancelCauseFunc
-	feed   *feed // nil when it must be opened again
-	policy startPolicy
+	client  *Client
+	life    context.Context // its cause is the error that ended the stream
+	end     context.CancelCauseFunc
+	feed    *feed // nil when it must be opened again
+	policy  startPolicy
+	forMail bool
 
 	mu     sync.Mutex
 	latest *feed // for close, which any goroutine may call
@@ -132,7 +135,7 @@ func (s *stream) open(ctx context.Context, operation string, input, result any) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	f := &feed{ready: make(chan struct{}, 1)}
+	f := &feed{ready: make(chan struct{}, 1), forMail: s.forMail}
 	s.mu.Lock()
 	s.latest = f
 	s.mu.Unlock()

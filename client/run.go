@@ -117,7 +117,7 @@ func wasRecorded(err error) bool {
 // input if there is none. Any number of clients may do so at once.
 func (c *Client) EnsureSession(ctx context.Context, input protocol.SessionCreateInput) (protocol.Session, error) {
 	for pause := (backoff{}); ; {
-		snapshot, err := c.QuerySessionByName(ctx, input.Name)
+		snapshot, err := Do(ctx, c, protocol.OpSessionQuery, protocol.SessionQueryInput{Name: input.Name, OmitQueue: true})
 		if !errors.Is(err, protocol.ErrNotFound) {
 			return snapshot.Session, err
 		}
