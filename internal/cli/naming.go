@@ -152,12 +152,12 @@ func (a *app) lookUp(ctx context.Context, src source, ref string) (protocol.Sess
 	return a.pickSession(sessions, ref)
 }
 
-// exactly is the query for a whole name or id.
+// exactly is the query for a whole name or id. It leaves out the queue, which may be long.
 func exactly(ref string) protocol.SessionQueryInput {
 	if protocol.IsUUID(ref) {
-		return protocol.SessionQueryInput{SessionID: strings.ToLower(ref)}
+		return protocol.SessionQueryInput{SessionID: strings.ToLower(ref), OmitQueue: true}
 	}
-	return protocol.SessionQueryInput{Name: ref}
+	return protocol.SessionQueryInput{Name: ref, OmitQueue: true}
 }
 
 func (a *app) pickSession(sessions []protocol.Session, ref string) (protocol.Session, error) {

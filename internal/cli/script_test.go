@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,36 +14,21 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/runtimehost/runtime-host/internal/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-const patience = time.Minute
-
-// binDir holds the built programs.
-var binDir string
-
-func TestMain(m *testing.M) {
-	var err error
-	if binDir, err = os.MkdirTemp("", "bin"); err != nil {
-		panic(err)
-	}
-	build := exec.Command("go", "build", "-o", binDir, "../../cmd/runtime-host")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	code := 1
-	if out, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "go build: %v\n%s", err, out)
-	} else {
-		code = m.Run()
-	}
-	os.RemoveAll(binDir)
-	os.Exit(code)
-}
+const (
+	patience      = time.Minute
+	scriptedAgent = "internal/acp/acptest/scripted-agent"
+)
 
 // TestScript runs testdata/script/*.txtar; the README there lists the commands.
 func TestScript(t *testing.T) {
+	binary, agent := hosttest.Binary(t), hosttest.Build(t, scriptedAgent)
 	testscript.Run(t, testscript.Params{
 		Dir:   "../../testdata/script",
-		Setup: setUpScript,
+		Setup: func(env *testscript.Env) error { return setUpScript(env, binary, agent) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    scriptExits,
 			"await":    scriptAwait,
@@ -54,21 +38,26 @@ func TestScript(t *testing.T) {
 	})
 }
 
-func setUpScript(env *testscript.Env) error {
+func setUpScript(env *testscript.Env, binary, agent string) error {
 	// $WORK is too long a path for a socket.
 	dir, err := os.MkdirTemp("", "rh")
+	if err != nil {
+		return err
+	}
+	gate, err := filepath.Abs("../../testdata/script/gate")
 	if err != nil {
 		return err
 	}
 	root := filepath.Join(dir, "root")
 	env.Setenv(protocol.EnvRoot, root)
 	env.Setenv("HOME", dir)
-	env.Setenv("PATH", binDir+string(os.PathListSeparator)+env.Getenv("PATH"))
+	env.Setenv("PATH", dir+string(os.PathListSeparator)+env.Getenv("PATH"))
 	env.Defer(func() {
-		_ = exec.Command(filepath.Join(binDir, "runtime-host"), "shutdown", "--root", root).Run()
+		_ = exec.Command(binary, "shutdown", "--root", root).Run()
 		os.RemoveAll(dir)
 	})
-	return nil
+	return errors.Join(os.Symlink(binary, filepath.Join(dir, "runtime-host")), os.Symlink(agent, filepath.Join(dir, "scripted-agent")),
+		os.Symlink(gate, filepath.Join(dir, "gate")))
 }
 
 func scriptExits(ts *testscript.TestScript, neg bool, args []string) {
