@@ -145,7 +145,7 @@ func TestModesAndModels(t *testing.T) {
 		})
 		r.equal(r.do("settings").order, []string{"message", "done"})
 
-		r.spec.Session.Mode = "the Code"
+		r.spec.Session.Mode = "code"
 		got := r.do("settings")
 		r.equal([]any{got.order, got.said(), got.info.Mode}, []any{[]string{"changed", "message", "done"}, "code/large", "code"})
 		r.equal(r.do("switch ask").info.Mode, "ask")
@@ -153,9 +153,18 @@ func TestModesAndModels(t *testing.T) {
 
 		r.spec.Session.Model = "huge"
 		r.park()
-		r.contains(r.start().do("say no").outcome.Message, "no such model", "small, large")
+		r.contains(r.start().do("say no").outcome.Message, `no model "huge"`, "small, large")
 		r.spec.Session.Model, r.spec.Session.Mode = "small", "fly"
 		r.contains(r.do("say no").outcome.Message, `no mode "fly"`, "ask, code")
 		r.equal(len(r.sent("session/prompt")), 4)
 	}
+}
+
+func TestAChoiceThatTheAgentRefusesFailsTheTurn(t *testing.T) {
+	r := newRig(t).shell(`hello; reply '"result":{"sessionId":"c","models":{"currentModelId":"a","availableModels":[{"modelId":"b"}]}}'
+reply '"error":{"code":1,"message":"not on your plan"}'; read -r _`).start()
+	r.spec.Session.Model = "b"
+	got := r.do("go")
+	r.contains(got.outcome.Message, `refused the model "b"`, "not on your plan")
+	r.equal(got.info.Model, "a")
 }

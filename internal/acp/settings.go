@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/runtimehost/runtime-host/protocol"
@@ -87,23 +88,6 @@ func (s *setting) takeOption(category string, options []configOption) {
 	}
 }
 
-// find takes a choice's id, or else its id or name in any letter case if only one fits.
-func (s *setting) find(wanted string) (id string, listed bool) {
-	var near []string
-	for _, c := range s.choices {
-		if c.ID == wanted {
-			return wanted, true
-		}
-		if strings.EqualFold(c.ID, wanted) || strings.EqualFold(c.Name, wanted) {
-			near = append(near, c.ID)
-		}
-	}
-	if len(near) == 1 {
-		return near[0], true
-	}
-	return wanted, false
-}
-
 func (s *setting) wayOut(kind string) string {
 	if len(s.choices) == 0 {
 		return "it offers none, so use a session without a " + kind
@@ -123,13 +107,12 @@ func (a *agent) choose(session protocol.Session) error {
 	return a.set("mode", &a.settings.mode, session.Mode)
 }
 
-func (a *agent) set(kind string, s *setting, wanted string) error {
-	id, listed := s.find(wanted)
-	switch {
-	case wanted == "" || id == s.current:
+func (a *agent) set(kind string, s *setting, id string) error {
+	if id == "" || id == s.current {
 		return nil
-	case !listed && (kind == "mode" || len(s.choices) == 0): // agents know more models than they list
-		return fmt.Errorf("the agent has no %s %q; %s", kind, clip(wanted, 200), s.wayOut(kind))
+	}
+	if !slices.ContainsFunc(s.choices, func(c protocol.Choice) bool { return c.ID == id }) {
+		return fmt.Errorf("the agent has no %s %q; %s", kind, clip(id, 200), s.wayOut(kind))
 	}
 	method, params := "session/set_"+kind, object{"sessionId": a.conversation, kind + "Id": id}
 	if s.configID != "" {
@@ -137,7 +120,7 @@ func (a *agent) set(kind string, s *setting, wanted string) error {
 	}
 	var result offered
 	if err := a.call(method, params, &result); err != nil {
-		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, clip(wanted, 200), s.wayOut(kind)), err)
+		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, clip(id, 200), s.wayOut(kind)), err)
 	}
 	s.current = id
 	a.settings.take(result)

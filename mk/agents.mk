@@ -1,0 +1,22 @@
+# Real coding agents, driven through the host with a mock model and no network. Needs Linux, Node 20 and npm.
+OPENCODE_VERSION := 1.18.33
+QWEN_VERSION := 0.24.4
+AGENTS := .tools/agents-$(OPENCODE_VERSION)-$(QWEN_VERSION)
+
+.PHONY: test-agents
+
+# RUN picks tests, as in `make test-agents RUN=Conversation/qwen`. The listing fetches
+# the host's modules, which the tests can't once they have left the network.
+test-agents: $(AGENTS)/bin
+	go list -deps ./cmd/runtime-host >/dev/null
+	REAL_AGENTS=$(abspath $<) go test -tags realagents -count=1 -timeout 30m -v -run '$(RUN)' ./test/agents
+
+# No install script runs, so the link that opencode's would make is made here.
+# Its baseline build is the one that needs no AVX2.
+$(AGENTS)/bin:
+	npm install --prefix $(AGENTS) --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error \
+		opencode-ai@$(OPENCODE_VERSION) @qwen-code/qwen-code@$(QWEN_VERSION)
+	rm -rf $@.new && mkdir $@.new && cd $@.new && \
+	case $$(uname -m) in x86_64) build=x64; grep -q avx2 /proc/cpuinfo || build=x64-baseline;; *) build=arm64;; esac && \
+	ln -s ../node_modules/opencode-linux-$$build/bin/opencode ../node_modules/.bin/qwen . && test -x opencode -a -x qwen
+	mv $@.new $@

@@ -1,0 +1,70 @@
+//go:build realagents && linux
+
+package agents
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/runtimehost/runtime-host/internal/config"
+	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/test/agenttest"
+)
+
+func TestMain(m *testing.M) {
+	leaveTheNetwork()
+	os.Exit(m.Run())
+}
+
+// rig is a host, a mock model, and the environment that points one kind of agent at it.
+type rig struct {
+	realAgent
+	host *hosttest.Host
+	env  protocol.Env
+}
+
+// forEachAgent takes them one at a time: each needs half a gigabyte, and
+// [processes] must see one test's only.
+func forEachAgent(t *testing.T, test func(*testing.T, *rig)) {
+	for _, agent := range realAgents {
+		t.Run(agent.name, func(t *testing.T) {
+			r := &rig{realAgent: agent, env: bareEnv(t)}
+			agent.configure(t, startModel(t, agent.shellTool).url, r.env)
+			t.Cleanup(func() { awaitNoProcess(t) })
+			r.host = hosttest.Start(t)
+			test(t, r)
+		})
+	}
+}
+
+func awaitNoProcess(t *testing.T) {
+	t.Helper()
+	defer func() {
+		for _, p := range processes() {
+			t.Errorf("left over: %d %s", p.pid, p.command)
+		}
+	}()
+	hosttest.Eventually(t, "every process to end", func() bool { return len(processes()) == 0 })
+}
+
+// create makes a session with the agent's built-in command.
+func (r *rig) create(t *testing.T, input protocol.SessionCreateInput) *agenttest.Session {
+	t.Helper()
+	builtIn := hosttest.Must(new(config.Config).Agent(r.name))(t)
+	input.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: builtIn.Command}
+	input.StopGraceMs = new(hosttest.Patience.Milliseconds() / 2)
+	input.Env = r.env
+	return agenttest.Create(t, r.host, input)
+}
+
+// command is runtime-host as a user would run it in dir.
+func (r *rig) command(dir string, args ...string) *exec.Cmd {
+	cmd := exec.Command(r.host.Binary, args...)
+	cmd.Dir, cmd.Env = dir, []string{protocol.EnvRoot + "=" + r.host.Root}
+	for name, value := range r.env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
