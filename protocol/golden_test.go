@@ -50,6 +50,7 @@ func goldenFrames() []protocol.Frame {
 		&protocol.Response{RequestID: 2, Error: &protocol.Error{Code: protocol.ErrOutcomeUnknown, Message: "send it again", Recorded: new(false)}},
 		&protocol.SummaryFrame{SubscriptionID: "2", SessionID: sessionID, Summary: &protocol.Summary{Session: session}},
 		&protocol.SummaryFrame{SubscriptionID: "2", SessionID: sessionID},
+		&protocol.MailFrame{SessionID: sessionID, Mail: protocol.Mail{MailID: "m", Mailbox: "session:" + sessionID, From: sessionID, Body: "hi", At: at}},
 		&protocol.ClosedFrame{SubscriptionID: "1", Reason: protocol.ClosedHostDraining, Restarting: true},
 		&protocol.ErrorFrame{Error: protocol.Error{Code: protocol.ErrInvalidFrame, Message: "the frame has no kind"}},
 		event(1<<40, &protocol.Output{TurnID: "t", Stream: "stdout", Base64: "/wA="}),

@@ -3,6 +3,7 @@ import type { operations, Operations } from "./generated/operations.js";
 import type { AcceptedFrame, Session, SessionEvent, Turn } from "./generated/types.js";
 import { Link } from "./link.js";
 import { Start } from "./local.js";
+import { MailFeed } from "./mail-feed.js";
 import type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
 import { completed, perform } from "./retry.js";
 import { isRunning } from "./root.js";
@@ -73,7 +74,8 @@ export class Client {
   async callUntyped(operation: string, input: unknown = {}, { signal }: CallOptions = {}): Promise<unknown> {
     const request = { operation, input: completed(operation, input), start: Start.Always, signal };
     const send = () => perform(this.#link, request);
-    return operation === "turn.wait" || operation === "mail.check" ? this.#waits.use(send, signal) : send();
+    const waitsAtHost = operation === "turn.wait" || operation === "job.wait" || request.input.waitMs;
+    return waitsAtHost ? this.#waits.use(send, signal) : send();
   }
 
   /** Follows a session's events. */
@@ -84,6 +86,11 @@ export class Client {
   /** Follows a summary of every session. */
   subscribeSessions(options: StreamOptions = {}): Promise<SessionFeed> {
     return SessionFeed.open(this.#link, options);
+  }
+
+  /** Binds an agent, given by id or by name, and follows its mail. */
+  subscribeMail(agent: string, options: StreamOptions = {}): Promise<MailFeed> {
+    return MailFeed.open(this.#link, agent, options);
   }
 
   /** Returns the session of that name, and creates it from `input` if there is none. Any number of clients may do so at once. */

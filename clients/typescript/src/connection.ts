@@ -26,8 +26,8 @@ export class Connection {
   successor = Start.AfterCrash;
   /** Who gets the frames of each subscription, by its id. */
   readonly receivers = new Map<string, Receiver>();
-  /** Who gets the frames that belong to no request and no subscription. */
-  onOtherFrame: Receiver | undefined;
+  /** Who gets the mail of the agents that are bound to this connection. */
+  onMail: Receiver | undefined;
 
   readonly #life = new AbortController();
   readonly #pending = new Map<ResponseFrame["requestId"], Exchange>();
@@ -71,6 +71,7 @@ export class Connection {
   async request(operation: string, input: unknown, signal?: AbortSignal, onResult?: Exchange["onResult"]): Promise<unknown> {
     signal?.throwIfAborted();
     this.ended.throwIfAborted();
+    this.resume();
     const requestId = ++this.#lastId;
     this.transport.output.write(encodeFrame({ kind: "request", requestId, operation, input }));
     try {
@@ -85,6 +86,15 @@ export class Connection {
   unsubscribe(subscriptionId: string): void {
     if (!this.receivers.delete(subscriptionId)) return;
     this.request("subscription.close", { subscriptionId }).catch(() => undefined); // the connection's end closes it too
+  }
+
+  /** Stops reading, so that the host must wait, unless a response is still to be read. */
+  pause(): void {
+    if (this.#pending.size === 0) this.transport.input.pause();
+  }
+
+  resume(): void {
+    this.transport.input.resume();
   }
 
   close(reason: Error): void {
@@ -116,8 +126,13 @@ export class Connection {
         this.receivers.get(frame.subscriptionId)?.(frame, bytes);
         this.receivers.delete(frame.subscriptionId);
         break;
-      default:
-        ("subscriptionId" in frame ? this.receivers.get(frame.subscriptionId) : this.onOtherFrame)?.(frame, bytes);
+      case "subscription.session_event":
+      case "subscription.session_summary":
+        this.receivers.get(frame.subscriptionId)?.(frame, bytes);
+        break;
+      case "mail":
+        this.onMail?.(frame, bytes);
+        break;
     }
   }
 

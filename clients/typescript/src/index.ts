@@ -4,6 +4,7 @@ export { ClientError, type ClientErrorCode, HostError, TurnError } from "./error
 export * as constants from "./generated/constants.js";
 export { operations, type Operations } from "./generated/operations.js";
 export type * from "./generated/types.js";
+export type { MailFeed } from "./mail-feed.js";
 export type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
 export { resolveRoot } from "./root.js";
 export type { Sink } from "./run.js";

@@ -68,6 +68,11 @@ export class Link {
     return true;
   }
 
+  /** Opens a second link to the same root, which neither updates the host nor reports its connections. */
+  sibling(signal: AbortSignal | undefined): Promise<Link> {
+    return Link.open({ ...this.options, root: this.local?.path, signal, update: false, onConnect: undefined, onDisconnect: undefined });
+  }
+
   close(): void {
     this.#life.abort(new ClientError("closed", "the client was closed"));
     this.latest.close(this.closed.reason as Error);

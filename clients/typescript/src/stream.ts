@@ -1,66 +1,11 @@
 import type { Connection } from "./connection.js";
 import { hasCode, HostError, shutDown } from "./errors.js";
+import { Feed } from "./feed.js";
 import type { ClosedFrame, HostFrame } from "./generated/types.js";
 import type { Link } from "./link.js";
 import { Start } from "./local.js";
 import { perform } from "./retry.js";
 import { Backoff, onAbort } from "./waiting.js";
-
-/** What a stream holds for a reader that is behind. */
-const FEED_BYTES = 4 << 20;
-/** About what a decoded frame takes beyond its bytes on the wire. */
-const FRAME_OVERHEAD = 256;
-
-/**
- * The frames of one subscription on one connection. When it is full it is closed
- * at the host, and its reader later opens another: the ledger is the real buffer.
- */
-class Feed {
-  closedBy: ClosedFrame | undefined;
-  #frames: { frame: HostFrame; bytes: number }[] = [];
-  #bytes = 0;
-  #full = false;
-  readonly #stopListening: () => void;
-
-  constructor(
-    readonly connection: Connection,
-    private readonly id: string,
-    wake: () => void,
-  ) {
-    this.#stopListening = onAbort(connection.ended, wake);
-    connection.receivers.set(id, (frame, bytes) => {
-      wake();
-      if (frame.kind === "subscription.closed") {
-        this.closedBy = frame;
-        return;
-      }
-      this.#frames.push({ frame, bytes });
-      this.#full = (this.#bytes += bytes + FRAME_OVERHEAD) > FEED_BYTES;
-      if (this.#full) connection.unsubscribe(id);
-    });
-  }
-
-  get length(): number {
-    return this.#frames.length;
-  }
-
-  /** No more frames will come. */
-  get spent(): boolean {
-    return this.#full || this.closedBy !== undefined || this.connection.ended.aborted;
-  }
-
-  take(): HostFrame | undefined {
-    const first = this.#frames.shift();
-    if (first) this.#bytes -= first.bytes + FRAME_OVERHEAD;
-    return first?.frame;
-  }
-
-  discard(): void {
-    this.#frames = [];
-    this.#stopListening();
-    this.connection.unsubscribe(this.id);
-  }
-}
 
 /**
  * An async iterator that goes on across reconnects, crashes and updates. It is
@@ -110,14 +55,19 @@ export abstract class Stream<T> implements AsyncIterableIterator<T> {
     this.#end(undefined);
   }
 
+  /** @internal Aborts when the stream ends. */
+  protected get ended(): AbortSignal {
+    return this.#life.signal;
+  }
+
   /** Waits for the next item. */
   protected abstract read(): Promise<T>;
 
   /** @internal Opens the next feed. */
-  protected async open(operation: string, input: Record<string, unknown>): Promise<unknown> {
+  protected async open(operation: string, input: Record<string, unknown>, Kind = Feed): Promise<unknown> {
     const signal = this.#life.signal;
     const onResult = (result: unknown, connection: Connection) => {
-      this.#feed = new Feed(connection, (result as { subscriptionId: string }).subscriptionId, () => this.#wake());
+      this.#feed = new Kind(connection, (result as { subscriptionId: string }).subscriptionId, () => this.#wake());
       if (signal.aborted) this.#feed.discard();
     };
     try {

@@ -1,6 +1,8 @@
 // Code generated from protocol/ by `make generate`. DO NOT EDIT.
 
+export const CARD_TEXT = "You have new mail; read it with `runtime-host mail check`, or with your mail_check tool if you have one.";
 export const DEFAULT_HOOK_BUDGET_MS = 3000;
+export const DEFAULT_MAX_HOPS = 25;
 export const DEFAULT_MAX_OUTPUT_BYTES = 268435456;
 export const DEFAULT_STOP_GRACE_MS = 3000;
 export const DEFAULT_SUBAGENT_IDLE_TTL_MS = 420000;
@@ -17,6 +19,13 @@ export const FEATURE_RESTART = "restart";
 /** host.subscribe */
 export const FEATURE_SUMMARIES = "summaries";
 export const INTERACTION_PERMISSION = "permission";
+export const JOB_MAILBOX = "job:";
+/** a task fails for good with this many failures */
+export const MAX_ATTEMPTS = 3;
+/** agents bound to one connection */
+export const MAX_BINDINGS = 256;
+/** in one answer to mail.check */
+export const MAX_CHECKED_MAIL = 50;
 /** a Content's attachments and quotes together */
 export const MAX_CONTENT_ITEMS = 1024;
 export const MAX_FRAME_BYTES = 16777216;
@@ -26,22 +35,35 @@ export const MAX_ID_LENGTH = 128;
 export const MAX_IN_FLIGHT = 1024;
 /** keys and values in one request */
 export const MAX_INPUT_VALUES = 131072;
+/** of a job's tasks together */
+export const MAX_JOB_DEPENDENCIES = 20000;
+export const MAX_JOB_TASKS = 5000;
+/** a task's title, and the reason for closing a channel */
+export const MAX_LABEL_BYTES = 1024;
 /** a Content's strings together */
 export const MAX_MESSAGE_BYTES = 1048576;
 export const MAX_NAME_LENGTH = 128;
 export const MAX_NESTING = 32;
 /** a session's options together, and any env */
 export const MAX_OPTION_BYTES = 1048576;
+/** in a channel */
+export const MAX_PARTICIPANTS = 256;
 export const MAX_QUEUE_BYTES = 8388608;
 export const MAX_QUEUE_ENTRIES = 10000;
+export const MAX_SUBAGENT_DEPTH = 3;
+/** below one lead, at every depth together */
+export const MAX_SUBAGENTS = 32;
 /** on one connection */
 export const MAX_SUBSCRIPTIONS = 4096;
+/** in one mailbox; reports are accepted past it */
+export const MAX_UNREAD_MAIL = 1000;
 export const OPTION_ALLOW_ALWAYS = "allow_always";
 export const OPTION_ALLOW_ONCE = "allow_once";
 export const OPTION_REJECT_ALWAYS = "reject_always";
 export const OPTION_REJECT_ONCE = "reject_once";
 /** kept of the output past maxOutputBytes */
 export const OUTPUT_TAIL_BYTES = 65536;
+export const SESSION_MAILBOX = "session:";
 /** an agent's answer */
 export const STREAM_MESSAGE = "message";
 export const STREAM_STDERR = "stderr";

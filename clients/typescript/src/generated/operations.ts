@@ -4,11 +4,26 @@ import type * as types from "./types.js";
 
 /** Each operation's input and result, as on the wire. */
 export interface Operations {
+  "agent.bind": { input: types.AgentBindInput; result: types.Empty };
+  "agent.unbind": { input: types.AgentBindInput; result: types.Empty };
+  "channel.close": { input: types.ChannelCloseInput; result: types.Channel };
+  "channel.create": { input: types.ChannelCreateInput; result: types.Channel };
+  "channel.list": { input: types.ChannelListInput; result: types.ChannelListResult };
+  "channel.post": { input: types.ChannelPostInput; result: types.Envelope };
+  "channel.read": { input: types.ChannelReadInput; result: types.ChannelReadResult };
   "host.restart": { input: types.HostRestartInput; result: types.Empty };
   "host.shutdown": { input: types.HostShutdownInput; result: types.Empty };
   "host.status": { input: types.Empty; result: types.HostStatus };
   "host.subscribe": { input: types.Empty; result: types.HostSubscribeResult };
+  "hub.prune": { input: types.HubPruneInput; result: types.HubPruneResult };
   "interaction.answer": { input: types.InteractionAnswerInput; result: types.Empty };
+  "job.create": { input: types.JobCreateInput; result: types.JobCreateResult };
+  "job.list": { input: types.JobListInput; result: types.JobListResult };
+  "job.query": { input: types.JobQueryInput; result: types.JobQueryResult };
+  "job.wait": { input: types.JobWaitInput; result: types.Job };
+  "mail.ack": { input: types.MailAckInput; result: types.Empty };
+  "mail.check": { input: types.MailCheckInput; result: types.MailCheckResult };
+  "mail.send": { input: types.MailSendInput; result: types.MailSendResult };
   "message.query": { input: types.MessageQueryInput; result: types.MessageQueryResult };
   "queue.entries.reorder": { input: types.QueueReorderInput; result: types.QueueResult };
   "queue.entry.edit": { input: types.QueueEditInput; result: types.QueueResult };
@@ -23,9 +38,15 @@ export interface Operations {
   "session.query": { input: types.SessionQueryInput; result: types.Snapshot };
   "session.remove": { input: types.SessionInput; result: types.Empty };
   "session.revive": { input: types.SessionReviveInput; result: types.Session };
+  "session.spawn": { input: types.SessionSpawnInput; result: types.Session };
   "session.update": { input: types.SessionUpdateInput; result: types.Session };
   "subscription.close": { input: types.SubscriptionCloseInput; result: types.Empty };
   "subscription.open": { input: types.SubscriptionOpenInput; result: types.SubscriptionOpenResult };
+  "task.create": { input: types.TaskCreateInput; result: types.Task };
+  "task.current": { input: types.TaskCurrentInput; result: types.Dispatch };
+  "task.dispatch": { input: types.TaskDispatchInput; result: types.Dispatch };
+  "task.query": { input: types.TaskQueryInput; result: types.TaskQueryResult };
+  "task.report": { input: types.TaskReportInput; result: types.Dispatch };
   "turn.interrupt": { input: types.TurnInterruptInput; result: types.TurnInterruptResult };
   "turn.list": { input: types.TurnListInput; result: types.TurnListResult };
   "turn.message.submit": { input: types.SubmitInput; result: types.SubmitResult };
@@ -37,11 +58,26 @@ export interface Operations {
 
 /** Whether each operation takes an epoch, whether it needs one, and the field that holds its id. */
 export const operations = {
+  "agent.bind": { mutates: true, needsEpoch: false, idField: undefined },
+  "agent.unbind": { mutates: true, needsEpoch: false, idField: undefined },
+  "channel.close": { mutates: true, needsEpoch: false, idField: undefined },
+  "channel.create": { mutates: true, needsEpoch: true, idField: "channelId" },
+  "channel.list": { mutates: false, needsEpoch: false, idField: undefined },
+  "channel.post": { mutates: true, needsEpoch: true, idField: "envelopeId" },
+  "channel.read": { mutates: false, needsEpoch: false, idField: undefined },
   "host.restart": { mutates: true, needsEpoch: false, idField: undefined },
   "host.shutdown": { mutates: true, needsEpoch: false, idField: undefined },
   "host.status": { mutates: false, needsEpoch: false, idField: undefined },
   "host.subscribe": { mutates: false, needsEpoch: false, idField: undefined },
+  "hub.prune": { mutates: true, needsEpoch: false, idField: undefined },
   "interaction.answer": { mutates: true, needsEpoch: false, idField: undefined },
+  "job.create": { mutates: true, needsEpoch: true, idField: "jobId" },
+  "job.list": { mutates: false, needsEpoch: false, idField: undefined },
+  "job.query": { mutates: false, needsEpoch: false, idField: undefined },
+  "job.wait": { mutates: false, needsEpoch: false, idField: undefined },
+  "mail.ack": { mutates: true, needsEpoch: false, idField: undefined },
+  "mail.check": { mutates: false, needsEpoch: false, idField: undefined },
+  "mail.send": { mutates: true, needsEpoch: true, idField: "mailId" },
   "message.query": { mutates: false, needsEpoch: false, idField: undefined },
   "queue.entries.reorder": { mutates: true, needsEpoch: true, idField: "reorderId" },
   "queue.entry.edit": { mutates: true, needsEpoch: true, idField: "editId" },
@@ -56,9 +92,15 @@ export const operations = {
   "session.query": { mutates: false, needsEpoch: false, idField: undefined },
   "session.remove": { mutates: true, needsEpoch: false, idField: undefined },
   "session.revive": { mutates: true, needsEpoch: false, idField: undefined },
+  "session.spawn": { mutates: true, needsEpoch: false, idField: "sessionId" },
   "session.update": { mutates: true, needsEpoch: true, idField: "updateId" },
   "subscription.close": { mutates: false, needsEpoch: false, idField: undefined },
   "subscription.open": { mutates: false, needsEpoch: false, idField: undefined },
+  "task.create": { mutates: true, needsEpoch: true, idField: "taskId" },
+  "task.current": { mutates: false, needsEpoch: false, idField: undefined },
+  "task.dispatch": { mutates: true, needsEpoch: true, idField: "dispatchId" },
+  "task.query": { mutates: false, needsEpoch: false, idField: undefined },
+  "task.report": { mutates: true, needsEpoch: false, idField: undefined },
   "turn.interrupt": { mutates: true, needsEpoch: true, idField: "interruptId" },
   "turn.list": { mutates: false, needsEpoch: false, idField: undefined },
   "turn.message.submit": { mutates: true, needsEpoch: true, idField: "messageId" },

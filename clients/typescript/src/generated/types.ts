@@ -25,6 +25,15 @@ export interface Access {
   inboundFrom?: string[];
 }
 
+/** AgentBindInput starts or ends the flow of an agent's unacknowledged and future mail to a connection, as `MailFrame`. Either may be repeated. */
+export interface AgentBindInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  agent: string;
+  /** `connectionId` defaults to the caller's. */
+  connectionId?: string;
+}
+
 /** AgentChangedEvent replaces `Session.agent`. */
 export interface AgentChangedEvent {
   type: "agent_changed";
@@ -101,6 +110,94 @@ export type BackendKind =
   | "acp"
   | "external";
 
+/** Channel is an exchange with rules about who may post when. */
+export interface Channel {
+  channelId: string;
+  kind: ChannelKind;
+  /** `participants` are ids, the creator's first. Those who have left stay listed. */
+  participants: string[];
+  state: ChannelState;
+  reason?: string;
+  createdAt: string;
+  expiresAt?: string;
+  /** `lastSeq` is that of the latest envelope. */
+  lastSeq?: number;
+}
+
+/** ChannelCloseInput closes a channel. One that is no longer active stays as it is. */
+export interface ChannelCloseInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  channelId: string;
+  reason?: string;
+}
+
+/** ChannelCreateInput opens a channel. */
+export interface ChannelCreateInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  channelId: string;
+  creator: string;
+  kind: ChannelKind;
+  /** `participants` lists the others. */
+  participants: string[];
+  /** `ttlMs` is the time from its creation to its expiry. Without it, it never expires. */
+  ttlMs?: number;
+}
+
+/** ChannelKind names a channel's rule. An unknown one is not_found. */
+export type ChannelKind =
+  | "conversation"
+  | "consulting"
+  | "discussion";
+
+/** ChannelListInput asks for a page of channels, oldest first. */
+export interface ChannelListInput {
+  /** `agent` leaves out the channels in which it takes no part. */
+  agent?: string;
+  afterChannelId?: string;
+}
+
+/** ChannelListResult is a page of channels. */
+export interface ChannelListResult {
+  channels: Channel[];
+  more?: boolean;
+}
+
+/** ChannelPostInput posts in a channel. */
+export interface ChannelPostInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  envelopeId: string;
+  channelId: string;
+  from: string;
+  text: string;
+  /** `audience` gets the post as mail: all other participants if absent, nobody if empty. */
+  audience?: string[];
+}
+
+/** ChannelReadInput asks for a page of a channel's history. */
+export interface ChannelReadInput {
+  channelId: string;
+  afterSeq?: number;
+  limit?: number;
+  /** `waitMs` is how long to wait while the page is empty and the channel active. */
+  waitMs?: number;
+}
+
+/** ChannelReadResult is a page of a channel's history. It may be shorter than the limit. */
+export interface ChannelReadResult {
+  channel: Channel;
+  envelopes: Envelope[];
+  more: boolean;
+}
+
+/** ChannelState says whether a channel takes posts. */
+export type ChannelState =
+  | "active"
+  | "closed"
+  | "expired";
+
 /** Choice is a mode or a model that an agent offers. */
 export interface Choice {
   id: string;
@@ -139,6 +236,23 @@ export interface Content {
   quotes?: Quote[];
 }
 
+/** Dispatch is one attempt at a task, by one worker. */
+export interface Dispatch {
+  dispatchId: string;
+  taskId: string;
+  worker: string;
+  /** `workerName` is the worker's name at the time, if it had one. */
+  workerName?: string;
+  status: DispatchStatus;
+  summary?: string;
+}
+
+/** DispatchStatus says whether a dispatch is settled, and how. */
+export type DispatchStatus =
+  | "dispatched"
+  | "completed"
+  | "failed";
+
 /** Disposition says what a submit did with its message. */
 export type Disposition =
   | "turn_started"
@@ -160,6 +274,19 @@ export interface Entry {
 
 /** Env is a child's whole environment. Its values are secrets. Absent means the default (the session's, else the host's); an empty map means none. */
 export type Env = Record<string, string | undefined>;
+
+/** Envelope is one post in a channel. */
+export interface Envelope {
+  envelopeId: string;
+  channelId: string;
+  seq: number;
+  from: string;
+  /** `fromName` is the sender's name when it posted, if it had one. */
+  fromName?: string;
+  audience?: string[];
+  text: string;
+  at: string;
+}
 
 /** ErrorCode classifies a refusal. */
 export type ErrorCode =
@@ -261,6 +388,7 @@ export type HostFrame =
   | IncompatibleFrame
   | SummaryFrame
   | ClosedFrame
+  | MailFrame
   | ErrorFrame;
 
 /** HostRestartInput asks the host to finish its turns, start no more, and hand the root to a new epoch. The answer comes at once. */
@@ -295,6 +423,24 @@ export interface HostStatus {
 export interface HostSubscribeResult {
   subscriptionId: string;
   sessions: Summary[];
+}
+
+/** HubPruneInput deletes acknowledged mail, channels that have ended and finished jobs, if nothing has happened to them for `olderThanMs`. Their ids stay used. */
+export interface HubPruneInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  olderThanMs: number;
+  /** `dryRun` only counts. */
+  dryRun?: boolean;
+}
+
+/** HubPruneResult counts what went, or would go. */
+export interface HubPruneResult {
+  mails: number;
+  channels: number;
+  jobs: number;
+  /** `bytes` is by how much the hub's log shrinks. */
+  bytes: number;
 }
 
 /** IncompatibleFrame answers a Hello that it can't. The host then closes the connection. */
@@ -362,6 +508,77 @@ export type InteractionOutcome =
   | "answered"
   | "cancelled";
 
+/** Job is what a list of jobs shows of one. */
+export interface Job {
+  jobId: string;
+  coordinator: string;
+  /** `objective` is shortened in a list. */
+  objective?: string;
+  status: JobStatus;
+  createdAt: string;
+  counts: TaskCounts;
+}
+
+/** JobCreateInput makes a job, whose mailbox its coordinator reads. */
+export interface JobCreateInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  jobId: string;
+  coordinator: string;
+  objective?: string;
+}
+
+/** JobCreateResult names the job. */
+export interface JobCreateResult {
+  jobId: string;
+}
+
+/** JobListInput asks for a page of jobs, oldest first. */
+export interface JobListInput {
+  /** `coordinator` leaves out the jobs of other agents. */
+  coordinator?: string;
+  afterJobId?: string;
+}
+
+/** JobListResult is a page of jobs. */
+export interface JobListResult {
+  jobs: Job[];
+  more?: boolean;
+}
+
+/** JobQueryInput names a job. */
+export interface JobQueryInput {
+  jobId: string;
+}
+
+/** JobQueryResult is a job with its tasks and dispatches, each oldest first. */
+export interface JobQueryResult {
+  jobId: string;
+  coordinator: string;
+  /** `objective` is shortened in a list. */
+  objective?: string;
+  status: JobStatus;
+  createdAt: string;
+  counts: TaskCounts;
+  tasks: Task[];
+  dispatches: Dispatch[];
+  /** `shortened` is true if long texts were cut to fit a frame. task.query has them whole. */
+  shortened?: boolean;
+}
+
+/** JobStatus sums up a job's tasks. A new task can make a finished job active again. */
+export type JobStatus =
+  | "active"
+  | "completed"
+  | "failed";
+
+/** JobWaitInput waits until a job is no longer active. */
+export interface JobWaitInput {
+  jobId: string;
+  /** `waitMs` bounds the wait; the job is then answered as it is. */
+  waitMs?: number;
+}
+
 /** ListedTurn is a turn and the seq of its admission. */
 export interface ListedTurn {
   sessionId: string;
@@ -393,6 +610,73 @@ export interface MCPServer {
   url?: string;
   headers?: NamedSecret[];
   _meta?: unknown;
+}
+
+/** Mail waits in a mailbox until its reader acknowledges it. */
+export interface Mail {
+  mailId: string;
+  mailbox: string;
+  from: string;
+  /** `fromName` is the sender's name when it wrote, if it had one. */
+  fromName?: string;
+  subject?: string;
+  body: string;
+  at: string;
+  channelId?: string;
+  taskId?: string;
+  dispatchId?: string;
+  /** `outcome` is set on a report. */
+  outcome?: TaskOutcome;
+  /** `hop` counts the cards in the chain of turns that led to this mail. */
+  hop?: number;
+}
+
+/** MailAckInput takes mails out of an agent's mailboxes. Ids that aren't there are passed over. */
+export interface MailAckInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  agent: string;
+  mailIds: string[];
+}
+
+/** MailCheckInput reads an agent's mailboxes, and changes nothing. */
+export interface MailCheckInput {
+  agent: string;
+  /** `waitMs` is how long to wait for a mail if there is none. */
+  waitMs?: number;
+}
+
+/** MailCheckResult holds the oldest unacknowledged mails: up to 50, and fewer if they are large. */
+export interface MailCheckResult {
+  /** of `messages` */
+  count: number;
+  messages: Mail[];
+  /** `unread` counts all unacknowledged mails, these included. */
+  unread: number;
+}
+
+/** MailFrame carries a mail to a connection that is bound to its reader, `sessionId`. */
+export interface MailFrame {
+  kind: "mail";
+  sessionId: string;
+  mail: Mail;
+}
+
+/** MailSendInput sends a mail. */
+export interface MailSendInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  mailId: string;
+  from: string;
+  /** `to` is an agent, or "job:" and a job's id. */
+  to: string;
+  subject?: string;
+  body: string;
+}
+
+/** MailSendResult comes once the mail and its card are on disk. */
+export interface MailSendResult {
+  mailId: string;
 }
 
 /** MessageQueryInput names a message. */
@@ -832,6 +1116,17 @@ export interface SessionReviveInput {
   fresh?: boolean;
 }
 
+/** SessionSpawnInput starts a subagent, which has its parent's options and secrets. Its permissions and access may be narrower, and never wider. */
+export interface SessionSpawnInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId?: string;
+  parent: string;
+  name?: string;
+  permissions?: Permissions;
+  access?: Access;
+}
+
 /** SessionState says what a session is doing. */
 export type SessionState =
   | "idle"
@@ -971,6 +1266,89 @@ export interface SummaryFrame {
   sessionId: string;
   summary?: Summary;
 }
+
+/** Task is a piece of a job. */
+export interface Task {
+  taskId: string;
+  jobId: string;
+  title: string;
+  spec: string;
+  dependsOn: string[];
+  status: TaskStatus;
+  /** `attempts` counts its dispatches. */
+  attempts: number;
+  /** `failedDependency` names a failed task that this one waits for, directly or through others. It stays blocked for good. */
+  failedDependency?: string;
+}
+
+/** TaskCounts counts a job's tasks by status. */
+export interface TaskCounts {
+  blocked: number;
+  ready: number;
+  dispatched: number;
+  completed: number;
+  failed: number;
+}
+
+/** TaskCreateInput adds a task to a job. */
+export interface TaskCreateInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  taskId: string;
+  jobId: string;
+  spec: string;
+  /** `title` defaults to the spec's first line. */
+  title?: string;
+  /** `dependsOn` names earlier tasks of the same job, so no cycle can be made. */
+  dependsOn?: string[];
+}
+
+/** TaskCurrentInput asks for the dispatch that started a worker's running turn or, for an external worker, its only open one. There being none is not_found. */
+export interface TaskCurrentInput {
+  worker: string;
+}
+
+/** TaskDispatchInput hands a ready task to a worker. */
+export interface TaskDispatchInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  dispatchId: string;
+  taskId: string;
+  worker: string;
+}
+
+/** TaskOutcome is what a report says. */
+export type TaskOutcome =
+  | "completed"
+  | "failed";
+
+/** TaskQueryInput names a task. */
+export interface TaskQueryInput {
+  taskId: string;
+}
+
+/** TaskQueryResult is a task with its dispatches, oldest first. */
+export interface TaskQueryResult {
+  task: Task;
+  dispatches: Dispatch[];
+}
+
+/** TaskReportInput settles a dispatch. The same outcome again is a retry. */
+export interface TaskReportInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  dispatchId: string;
+  outcome: TaskOutcome;
+  summary?: string;
+}
+
+/** TaskStatus says how far a task has come. */
+export type TaskStatus =
+  | "blocked"
+  | "ready"
+  | "dispatched"
+  | "completed"
+  | "failed";
 
 /** ToolCallEvent is an agent's new tool call or an update of one, with the fields that it sent. */
 export interface ToolCallEvent {
