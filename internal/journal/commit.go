@@ -13,7 +13,6 @@ var buffers = sync.Pool{New: func() any { return new(storage.Batch) }}
 // meanwhile forms the next. There is no timer.
 func (j *Journal[E]) flush() {
 	j.Lock()
-	defer j.Unlock()
 	for j.woken && !j.closed {
 		j.owner.Prepare()
 		b := j.open
@@ -40,6 +39,7 @@ func (j *Journal[E]) flush() {
 		}
 	}
 	j.flushing = false
+	j.Unlock()
 }
 
 // commit releases the lock while it writes.

@@ -1,0 +1,55 @@
+package sim
+
+import (
+	"flag"
+	"maps"
+	"slices"
+	"testing"
+)
+
+var (
+	crashes   = flag.Int("crashes", 600, "how many crashes to simulate, at least")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
+	onlySeed  = flag.Uint64("seed", 0, "run only this seed, and print its trace")
+)
+
+func TestPromisesHoldAcrossCrashes(t *testing.T) {
+	if *onlySeed != 0 {
+		newWorld(t, *onlySeed, true).run()
+		return
+	}
+	seen, seed := map[string]int{}, *firstSeed
+	for ; seen["crash"] < *crashes; seed++ {
+		w := newWorld(t, seed, false)
+		w.run()
+		for what, n := range w.seen {
+			seen[what] += n
+		}
+	}
+	t.Logf("seeds %d to %d", *firstSeed, seed-1)
+	for _, what := range slices.Sorted(maps.Keys(seen)) {
+		t.Logf("%9d %s", seen[what], what)
+	}
+	// A simulation that never gets to these would prove nothing about them.
+	for _, what := range []string{
+		"power cut", "torn line", "retry answered again", "refused outcome_unknown", "refused storage_failed",
+		"refused session_aborted", "refused already_exists", "ended host_restarted", "ended agent_error",
+		"event steering_message", "event queue_reordered", "event interaction_closed", "event turn_finalizing",
+		"answered session.park", "answered session.revive", "answered session.remove", "answered turn.interrupt",
+	} {
+		if seen[what] == 0 {
+			t.Errorf("the simulation never saw: %s", what)
+		}
+	}
+}
+
+func TestASeedReplaysExactly(t *testing.T) {
+	for seed := uint64(1); seed <= 3; seed++ {
+		first, second := newWorld(t, seed, false), newWorld(t, seed, false)
+		first.run()
+		second.run()
+		if first.disk.Steps != second.disk.Steps || first.rand.Uint64() != second.rand.Uint64() || !maps.Equal(first.seen, second.seen) {
+			t.Errorf("seed %d ran in two ways: %d and %d steps of I/O", seed, first.disk.Steps, second.disk.Steps)
+		}
+	}
+}
