@@ -1,0 +1,255 @@
+package watch
+
+import (
+	"math"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// confirmation is a request that waits for a second key.
+type confirmation struct {
+	question, verb string
+	proceed        func() tea.Cmd
+}
+
+// input routes a key or a paste to whatever has the keyboard.
+func (m *model) input(msg tea.Msg) tea.Cmd {
+	var key string
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		key = press.String()
+	}
+	if m.prompt != nil && m.prompt.pending && key != "ctrl+c" {
+		m.prompt.typedAhead = append(m.prompt.typedAhead, msg)
+		return nil
+	}
+	m.notice = span{}
+	switch {
+	case key == "ctrl+z":
+		return tea.Suspend
+	case key == "ctrl+l":
+		return tea.ClearScreen
+	case m.overlay != nil:
+		m.overlayKey(key)
+	case m.confirm != nil:
+		asked := m.confirm
+		if m.confirm = nil; key == "enter" {
+			return asked.proceed()
+		}
+	case key == "pgup":
+		m.scroll(-max(m.outputHeight-1, 1))
+	case key == "pgdown":
+		m.scroll(max(m.outputHeight-1, 1))
+	case m.prompt != nil:
+		return m.promptInput(msg, key)
+	case key == "": // pasted text is never a run of commands
+		if m.openMessage(promptMessage); m.prompt != nil {
+			return m.promptInput(msg, key)
+		}
+	case m.inQueue:
+		return m.queueKey(key)
+	default:
+		return m.listKey(key)
+	}
+	return nil
+}
+
+// step is how far a key moves a cursor, or 0.
+func step(key string) int {
+	switch key {
+	case "up", "k":
+		return -1
+	case "down", "j":
+		return 1
+	case "home", "g":
+		return -math.MaxInt32
+	case "end", "G":
+		return math.MaxInt32
+	}
+	return 0
+}
+
+func (m *model) scroll(by int) { m.session.scroll(by, m.outputWidth, m.outputHeight) }
+
+func (m *model) overlayKey(key string) {
+	switch page := max(m.height-3, 1); key {
+	case "pgup", "b":
+		m.overlay.top -= page
+	case "pgdown", "space":
+		m.overlay.top += page
+	case "esc", "q", "?", "v", "enter", "ctrl+c":
+		m.overlay = nil
+	default:
+		m.overlay.top += step(key)
+	}
+}
+
+func (m *model) listKey(key string) tea.Cmd {
+	switch {
+	case step(key) != 0:
+		m.chooseAt(m.list.index(m.session.id) + step(key))
+	case key == "enter":
+		m.openMessage(promptMessage)
+	case key == "esc" && m.session.frozen != nil:
+		m.session.frozen = nil
+	case key == "esc":
+		m.list.setFilter("")
+		if m.session.id == "" {
+			m.chooseAt(0)
+		}
+	case key == "tab" && m.session.snapshot.Queue.Len() == 0:
+		m.refuse("The queue is empty.")
+	case key == "tab":
+		m.inQueue = true
+		m.session.moveCursor(0)
+	default:
+		return m.commonKey(key)
+	}
+	return nil
+}
+
+func (m *model) queueKey(key string) tea.Cmd {
+	var act func(protocol.Entry) tea.Cmd
+	switch key {
+	case "esc", "tab":
+		m.inQueue = false
+		return nil
+	case "e", "enter":
+		act = m.openEdit
+	case "d", "delete":
+		act = m.retract
+	case "K", "shift+up":
+		act = func(entry protocol.Entry) tea.Cmd { return m.move(entry, -1) }
+	case "J", "shift+down":
+		act = func(entry protocol.Entry) tea.Cmd { return m.move(entry, 1) }
+	}
+	switch at := m.session.cursor(); {
+	case step(key) != 0:
+		m.session.moveCursor(at + step(key))
+	case act == nil:
+		return m.commonKey(key)
+	case at < 0:
+		m.refuse("That message has left the queue; ↓ chooses another.")
+	default:
+		entry, _ := m.session.entry(at)
+		return act(entry)
+	}
+	return nil
+}
+
+// commonKey handles the keys that the list and the queue share.
+func (m *model) commonKey(key string) tea.Cmd {
+	switch key {
+	case "q", "ctrl+c":
+		return m.quit(key)
+	case "?":
+		m.overlay = &pager{title: "Keys", draw: helpRows}
+	case "/":
+		m.prompt = &prompt{kind: promptFilter, editor: &editor{before: m.list.filter}}
+	case "c":
+		return m.openCreate()
+	case "H":
+		return m.startHost()
+	case "a":
+		m.chooseWaiting()
+	case "i":
+		m.openMessage(promptMessage)
+	case "s":
+		m.openMessage(promptSteer)
+	case "[":
+		m.scroll(-max(m.outputHeight/2, 1))
+	case "]":
+		m.scroll(max(m.outputHeight/2, 1))
+	case "v":
+		if q := m.session.question; q != nil {
+			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole}
+		}
+	case "y", "n", "1", "2", "3", "4", "5", "6", "7", "8", "9":
+		return m.answer(key)
+	case "p":
+		return m.pauseOrResume()
+	case "z":
+		return m.parkOrRevive()
+	case "x":
+		m.askToStop()
+	case "X":
+		m.askToInterrupt()
+	}
+	return nil
+}
+
+// chooseWaiting goes to the next session that waits for an answer.
+func (m *model) chooseWaiting() {
+	if m.list.waiting == 0 {
+		m.inform("No session waits for an answer.")
+		return
+	}
+	m.list.setFilter("")
+	next := m.list.index(m.session.id) + 1
+	if next >= m.list.waiting {
+		next = 0
+	}
+	m.chooseAt(next)
+}
+
+func (m *model) quit(key string) tea.Cmd {
+	for _, d := range m.drafts {
+		if key == "q" && d.text() != "" {
+			m.confirm = &confirmation{"Quit, and lose a message that was not sent?", "quit", func() tea.Cmd { return tea.Quit }}
+			return nil
+		}
+	}
+	return tea.Quit
+}
+
+// binding is a key and what it does.
+type binding struct{ key, does string }
+
+// hints are the keys that matter most at the moment, in that order.
+func (m *model) hints() []binding {
+	switch {
+	case m.overlay != nil:
+		return []binding{{"esc", "close"}, {"↑↓", "scroll"}}
+	case m.confirm != nil:
+		return []binding{{"enter", m.confirm.verb}, {"esc", "cancel"}}
+	case m.prompt != nil:
+		return m.prompt.hints()
+	}
+	var hints []binding
+	add := func(applies bool, more ...binding) {
+		if applies {
+			hints = append(hints, more...)
+		}
+	}
+	now, up, asking := m.session.snapshot, m.hostIsUp(), m.session.question != nil
+	add(!up, binding{"H", "start a host"})
+	add(up && m.guard.armed(m.guard.drawnAt), binding{"y", "approve"}, binding{"n", "deny"})
+	add(m.inQueue, binding{"e", "edit"}, binding{"d", "retract"}, binding{"K J", "move"}, binding{"esc", "back"})
+	add(up && !asking && m.list.waiting > 0, binding{"a", "go to approval"})
+	add(!m.inQueue && m.list.filter != "", binding{"esc", "show all"})
+	add(up && !m.inQueue && m.session.id != "", binding{"enter", "type"})
+	add(up && isOn(now.Turn), binding{"s", "steer"}, binding{"x", "stop"})
+	add(up && !m.inQueue && now.Queue.Len() > 0, binding{"tab", "queue"})
+	add(up && now.Queue.PausedBy != "", binding{"p", "resume"})
+	add(up && now.Queue.PausedBy == "" && now.Queue.Len() > 0, binding{"p", "pause"})
+	add(up && now.Session.Resident && !isOn(now.Turn), binding{"z", "park"})
+	add(up, binding{"c", "new session"})
+	add(len(m.list.all) > 1, binding{"/", "filter"})
+	return append(hints, binding{"?", "help"}, binding{"q", "quit"})
+}
+
+// hintRow drops hints until the rest fit, the last two last.
+func hintRow(width int, hints []binding) string {
+	for {
+		var spans []span
+		for _, hint := range hints {
+			spans = append(spans, span{plain, "  "}, span{keycap, hint.key}, span{faint, " " + hint.does})
+		}
+		if len(hints) <= 2 || spansWidth(spans[1:]) <= width {
+			return row(width, spans[1:]...)
+		}
+		hints = slices.Delete(hints, len(hints)-3, len(hints)-2)
+	}
+}

@@ -1,0 +1,176 @@
+package watch
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+const (
+	// settleTime is how long a question that follows another must show before a
+	// key answers it: until then the key was meant for the one before.
+	settleTime = 600 * time.Millisecond
+	// followTime is how soon after another a question counts as following it.
+	followTime = 2 * time.Second
+	// repeatTime is more than the time between the strokes of a key that is held.
+	repeatTime = 120 * time.Millisecond
+)
+
+// question is an agent's request for permission, ready to be shown.
+type question struct {
+	protocol.Interaction
+	sessionID     string
+	title, detail string
+}
+
+// answerGuard knows which question is on the screen, and since when.
+type answerGuard struct {
+	shown    *question // nil if none is
+	lastID   string    // of the latest that was
+	lastSeen time.Time
+	drawnAt  time.Time
+	armedAt  time.Time
+	lastKey  time.Time
+}
+
+// drawn notes the question of a frame, or nil.
+func (g *answerGuard) drawn(q *question, now time.Time) {
+	if g.drawnAt = now; g.shown != nil {
+		g.lastSeen = now
+	}
+	if g.shown = q; q == nil || q.InteractionID == g.lastID {
+		return
+	}
+	if g.lastID = q.InteractionID; now.Sub(g.lastSeen) < followTime {
+		g.armedAt = now.Add(settleTime)
+	}
+}
+
+func (g *answerGuard) armed(now time.Time) bool { return g.shown != nil && !now.Before(g.armedAt) }
+
+// pressed reports whether a key may answer the question shown. A held key never comes to.
+func (g *answerGuard) pressed(now time.Time) bool {
+	if now.Sub(g.lastKey) < repeatTime {
+		g.armedAt = now.Add(settleTime)
+	}
+	g.lastKey = now
+	return g.armed(now)
+}
+
+// option is what a key stands for. A letter never grants or refuses for good.
+func (q *question) option(key string) (protocol.InteractionOption, bool) {
+	switch n, _ := strconv.Atoi(key); {
+	case key == "y":
+		return q.Option(protocol.OptionAllowOnce)
+	case key == "n":
+		return q.Option(protocol.OptionRejectOnce)
+	case 1 <= n && n <= len(q.Options):
+		return q.Options[n-1], true
+	}
+	return protocol.InteractionOption{}, false
+}
+
+// describeRequest says what an agent asks to do: its title, and all else that it tells.
+func describeRequest(request protocol.Interaction) (title, detail string) {
+	var call struct {
+		Title, Kind string
+		RawInput    json.RawMessage
+		Locations   []struct{ Path string }
+		Content     []struct {
+			Path, OldText, NewText string
+			Content                struct{ Text string }
+		}
+	}
+	_ = json.Unmarshal(request.ToolCall, &call) // whatever part fits is enough
+	title = cmp.Or(call.Title, call.Kind, "a tool call")
+	parts := describeInput(call.RawInput)
+	for _, item := range call.Content {
+		parts = append(parts, item.Content.Text, item.Path, marked("- ", item.OldText), marked("+ ", item.NewText))
+	}
+	for _, location := range call.Locations {
+		if len(call.Content) == 0 {
+			parts = append(parts, location.Path)
+		}
+	}
+	return title, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == title }), "\n")
+}
+
+func describeInput(raw json.RawMessage) (parts []string) {
+	var input map[string]json.RawMessage
+	if json.Unmarshal(raw, &input) != nil {
+		return []string{string(raw)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(input)) {
+		value := string(input[name])
+		_ = json.Unmarshal(input[name], &value) // a string loses its quotes, and all else stays JSON
+		if name == "command" {
+			parts = slices.Insert(parts, 0, "$ "+value)
+		} else {
+			parts = append(parts, name+": "+value)
+		}
+	}
+	return parts
+}
+
+func marked(mark, text string) string {
+	if text == "" {
+		return ""
+	}
+	return mark + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+mark)
+}
+
+// whole draws all of the question, for the pager.
+func (q *question) whole(width int) []string {
+	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, true))
+}
+
+// rows draws the question in at most height rows, or not at all if its start and its options don't fit.
+func (q *question) rows(width, height, others int, armed bool) []string {
+	options := q.optionRows(width, armed)
+	room := height - len(options) - 1
+	if room < 1 {
+		return nil
+	}
+	limit := (room + 1) * width * 4 // more than can show
+	body := paragraph(width, bold, prefix(q.title, limit))
+	if q.detail != "" {
+		body = append(body, paragraph(width, plain, prefix(q.detail, limit))...)
+	}
+	heading := []span{{urgent, "Approval needed"}}
+	if len(body) > room || max(len(q.title), len(q.detail)) > limit {
+		body, heading = body[:min(room, len(body))], append(heading, span{alarm, " · cut short, v shows all"})
+	}
+	if others > 0 {
+		heading = append(heading, span{faint, fmt.Sprintf(" · %d more after it", others)})
+	}
+	return slices.Concat([]string{rule(width, heading...)}, body, options)
+}
+
+func (q *question) optionRows(width int, armed bool) (rows []string) {
+	keyStyle, nameStyle := keycap, plain
+	if !armed {
+		keyStyle, nameStyle = faint, faint
+	}
+	var spans []span
+	for i, option := range q.Options[:min(len(q.Options), 9)] {
+		key := strconv.Itoa(i + 1)
+		for _, letter := range []string{"y", "n"} {
+			if meant, ok := q.option(letter); ok && meant == option {
+				key += "/" + letter
+			}
+		}
+		next := []span{{keyStyle, key}, {nameStyle, " " + prefix(cmp.Or(option.Name, option.Kind), 400)}}
+		if len(spans) > 0 && spansWidth(spans)+spansWidth(next) > width {
+			rows, spans = append(rows, row(width, spans[:len(spans)-1]...)), nil
+		}
+		spans = append(append(spans, next...), span{plain, "   "})
+	}
+	return append(rows, row(width, spans[:max(len(spans)-1, 0)]...))
+}
