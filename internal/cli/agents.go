@@ -63,7 +63,7 @@ config.toml in the root. TESTED marks those that this project's tests drive.`,
 }
 
 func (a *app) agentFlag(cmd *cobra.Command, name *string, usage string) {
-	cmd.Flags().StringVar(name, "agent", "", usage)
+	cmd.Flags().Var(filled(name), "agent", usage)
 	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		agents, _ := a.localAgents()
 		return agentNames(agents), cobra.ShellCompDirectiveNoFileComp

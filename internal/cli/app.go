@@ -20,7 +20,9 @@ type app struct {
 	json     bool   // --json; see jsonFlag
 	ssh      string // --ssh; see sshFlag
 	session  string // -s; see sessionFlag
-	started  bool   // the command line was accepted
+	// wantsAgent makes a directory's agent its default session, ahead of its shell.
+	wantsAgent bool
+	started    bool // the command line was accepted
 }
 
 // rootDir is the absolute path of the root on this machine. It touches nothing.
@@ -33,7 +35,7 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 
 // sshFlag gives a command --ssh. Every command that talks to a host has it.
 func (a *app) sshFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.ssh, "ssh", "", "use the host on the machine `HOST`, through ssh")
+	cmd.Flags().Var(filled(&a.ssh), "ssh", "use the host on the machine `HOST`, through ssh")
 }
 
 // printJSON prints a value as one line.

@@ -62,7 +62,7 @@ func asGroup(cmd *cobra.Command) *cobra.Command {
 			_ = cmd.Help()
 			return exitStatus(exitUsage)
 		}
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		if near := suggestions(cmd, args[0]); len(near) > 0 {
 			return usagef("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
 		}
 		return usagef("unknown command %q", args[0])
@@ -70,9 +70,27 @@ func asGroup(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// suggestions prefers a command of that very name in a group to one that is spelled alike.
+func suggestions(parent *cobra.Command, typed string) (near []string) {
+	for _, group := range parent.Commands() {
+		for _, cmd := range group.Commands() {
+			if cmd.Name() == typed || cmd.HasAlias(typed) {
+				near = append(near, group.Name()+" "+cmd.Name())
+			}
+		}
+	}
+	if near == nil {
+		return parent.SuggestionsFor(typed)
+	}
+	return near
+}
+
 // Main runs the command that args name, and returns the exit code.
 func Main(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	if len(args) > 0 && args[0] == "--version" {
+		args = append([]string{"version"}, args[1:]...)
+	}
 	root := a.commandTree(args)
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	cmd, err := root.ExecuteC()
@@ -146,7 +164,8 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 another host owns the root.`,
 	root.SetHelpCommand(helpCommand())
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	root.PersistentFlags().StringVar(&a.rootFlag, "root", "", "the host's `DIR` (default: $RUNTIME_HOST_ROOT, else yours)")
+	root.PersistentFlags().Var(filled(&a.rootFlag), "root", "the host's `DIR` (default: $RUNTIME_HOST_ROOT, else runtime-host in your state directory)")
+	_ = root.MarkPersistentFlagDirname("root")
 	return root
 }
 

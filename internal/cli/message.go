@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -42,6 +43,27 @@ func contentFor(backend protocol.BackendKind, text string) (protocol.Content, er
 		return protocol.Content{Text: "eval " + shellQuote(text), DisplayText: strings.ToValidUTF8(text, "\ufffd")}, nil
 	}
 	return protocol.Content{Text: text}, requireUTF8(text)
+}
+
+// withPreamble puts shell commands, each ending in "; ", before a message, where no screen shows them.
+func withPreamble(preamble string, content protocol.Content) protocol.Content {
+	if preamble != "" {
+		content.DisplayText = cmp.Or(content.DisplayText, content.Text)
+		content.Text = preamble + content.Text
+	}
+	return content
+}
+
+// preambleOf lets an edit keep a message's directory and variables.
+func preambleOf(content protocol.Content) string {
+	preamble, found := strings.CutSuffix(content.Text, content.DisplayText)
+	if !found {
+		preamble, _, found = strings.Cut(content.Text, "eval '")
+	}
+	if !found || content.DisplayText == "" || !strings.HasSuffix(preamble, "; ") {
+		return ""
+	}
+	return preamble
 }
 
 // requireUTF8 refuses what the wire would silently alter.
@@ -108,7 +130,7 @@ func withVariables(env protocol.Env, agent knownAgent) protocol.Env {
 }
 
 func directoryFlag(cmd *cobra.Command, dir *string, usage string) {
-	cmd.Flags().StringVarP(dir, "cwd", "C", "", usage)
+	cmd.Flags().VarP(filled(dir), "cwd", "C", usage)
 	_ = cmd.MarkFlagDirname("cwd")
 }
 

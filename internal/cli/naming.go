@@ -24,12 +24,7 @@ const shortestPrefix = 4
 
 // sessionFlag gives a command -s, along with --ssh.
 func (a *app) sessionFlag(cmd *cobra.Command) {
-	cmd.Flags().VarP(parsedFlag(func(s string) error {
-		if a.session = s; s == "" {
-			return errors.New("it is empty; give a name or an id, or leave the flag out")
-		}
-		return nil
-	}), "session", "s", "the `SESSION`'s name or id (default: this directory's)")
+	cmd.Flags().VarP(filled(&a.session), "session", "s", "the `SESSION`'s name or id (default: this directory's)")
 	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSessions)
 	if cmd.Flags().Lookup("ssh") == nil {
 		a.sshFlag(cmd)
@@ -199,6 +194,9 @@ func (a *app) directorySession(ctx context.Context, src source) (protocol.Sessio
 	sessions, err := a.directorySessions(ctx, src)
 	if err != nil {
 		return protocol.Session{}, err
+	}
+	if a.wantsAgent && len(sessions) > 1 {
+		sessions = slices.DeleteFunc(sessions, func(s protocol.Session) bool { return s.Backend.Kind != protocol.BackendACP })
 	}
 	var names []string
 	for _, session := range sessions {

@@ -101,6 +101,9 @@ func queueEditCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if snapshot.Session.Backend.Kind == protocol.BackendShell {
+					content = withPreamble(preambleOf(entry.Content), content)
+				}
 				content.Attachments, content.Quotes = entry.Content.Attachments, entry.Content.Quotes
 				result, err := c.EditEntry(ctx, protocol.QueueEditInput{
 					SessionID: snapshot.Session.SessionID, EntryID: entry.EntryID, Content: content})

@@ -89,7 +89,8 @@ func (a *app) refuseOwnSession(session protocol.Session) error {
 func runToEnd(ctx context.Context, f *follower, message protocol.SubmitInput) error {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe must be an error, so that the turn can be stopped
+	// A closed pipe must be an error, so that the turn can be stopped. Ignore would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	sent, followed := make(chan struct{}), make(chan error, 1)
 	go func() {

@@ -67,6 +67,7 @@ func sessionParkCommand(a *app) *cobra.Command {
 and it resumes its conversation.`,
 		Example: "  runtime-host session park reviewer",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.wantsAgent = true
 			return a.changeState(cmd.Context(), (*client.Client).ParkSession)
 		},
 	}
@@ -83,6 +84,7 @@ func sessionReviveCommand(a *app) *cobra.Command {
 		Example: `  runtime-host session revive reviewer
   runtime-host session revive reviewer --fresh`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.wantsAgent = true
 			return a.changeState(cmd.Context(), func(c *client.Client, ctx context.Context, id string) (protocol.Session, error) {
 				return c.ReviveSession(ctx, protocol.SessionReviveInput{SessionID: id, Fresh: fresh})
 			})

@@ -89,7 +89,7 @@ The session keeps your environment, for messages that bring none.`,
 func (n *newSession) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&n.in.SessionID, "id", "", "its `UUID`, so that the command can be repeated safely")
-	directoryFlag(cmd, &n.in.Cwd, "where its turns run (default: here): a `DIR`")
+	directoryFlag(cmd, &n.in.Cwd, "the `DIR` in which its turns run (default: this one)")
 	choiceFlag(cmd, &n.backend.Kind, "backend", "the `KIND`: shell, exec, acp or external")
 	flags.BoolVar(&n.backend.Steerable, "steerable", false, "keep a command's stdin open, for 'steer'")
 	flags.VarP(parsedFlag(n.setVariable), "env", "e", "set a variable, as `NAME=VALUE`; may be repeated")

@@ -27,6 +27,7 @@ all of the session's hooks; a running turn keeps those that it started with.`,
 			if reflect.ValueOf(o).IsZero() {
 				return usagef("there is nothing to change; give an option such as --on-failure")
 			}
+			a.wantsAgent = o.permissions != "" || o.idleTTLMs != nil || o.mode != "" || o.model != ""
 			return a.changeSession(cmd.Context(), func(ctx context.Context, c *client.Client, session protocol.Session) error {
 				session, err := c.UpdateSession(ctx, protocol.SessionUpdateInput{
 					SessionID: session.SessionID, OnFailure: o.onFailure, Permissions: o.permissions, IdleTTLMs: o.idleTTLMs,
@@ -58,8 +59,8 @@ type changeableOptions struct {
 
 func (o *changeableOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	choiceFlag(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause (at first) or continue")
-	choiceFlag(cmd, &o.permissions, "permissions", "the `ANSWER` to the agent's requests: ask (at first), allow or deny")
+	choiceFlag(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause, as for a new session, or continue")
+	choiceFlag(cmd, &o.permissions, "permissions", "the `ANSWER` to the agent's requests: ask, as for a new session, allow or deny")
 	millisFlag(cmd, &o.idleTTLMs, "idle-ttl", "park the agent after this idle `TIME`; 0 is never")
 	flags.StringVar(&o.mode, "mode", "", "the agent's `MODE` (see 'session show')")
 	flags.StringVar(&o.model, "model", "", "the agent's `MODEL` (see 'session show')")
@@ -67,7 +68,7 @@ func (o *changeableOptions) addFlags(cmd *cobra.Command) {
 	flags.Var(o.hookFlag(protocol.PhaseStart), "start-hook", "run `NAME=COMMAND` at each turn's start only")
 	flags.Var(o.hookFlag(protocol.PhaseStop), "stop-hook", "run `NAME=COMMAND` at each turn's stop only")
 	flags.BoolVar(&o.noHooks, "no-hooks", false, "have no hooks, not even the config file's")
-	millisFlag(cmd, &o.hookBudgetMs, "hook-budget", "the `TIME` that a phase's hooks share (at first 3s)")
+	millisFlag(cmd, &o.hookBudgetMs, "hook-budget", "the `TIME` that a phase's hooks share (3s for a new session)")
 }
 
 func (o *changeableOptions) hookFlag(on ...protocol.HookPhase) parsedFlag {

@@ -1,84 +1,63 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/runtimehost/runtime-host/internal/ledger"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
 // fileSource answers as a host would, from the ledgers. It writes nothing.
-type fileSource struct{ dir string }
+type fileSource struct{ root *ledger.Root }
 
 func (a *app) openFiles() (source, error) {
-	root, err := a.rootDir()
+	path, err := a.rootDir()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := rootauth.Inspect(root); err != nil && !errors.Is(err, rootauth.ErrNoRoot) {
-		return nil, err
+	root, err := ledger.Open(path)
+	if errors.Is(err, rootauth.ErrNoRoot) {
+		root, err = &ledger.Root{Path: path}, nil // it has no sessions
 	}
-	return fileSource{filepath.Join(root, "sessions")}, nil
+	return fileSource{root}, err
 }
 
 func (fileSource) Close() error { return nil }
 
 // read passes a ledger's events from a seq on to visit, until that returns false.
-func (f fileSource) read(sessionID string, from int64, withOutput bool, visit func(event protocol.Event, size int) bool) error {
-	log := storage.Dir{Path: filepath.Join(f.dir, sessionID)}
-	start, err := storage.Start(), error(nil)
-	if from > 1 {
-		start, err = log.Locate(from)
+func (f fileSource) read(sessionID string, from int64, decode func(ledger.Line) (protocol.Event, error), visit func(event protocol.Event, size int) bool) error {
+	log, enough := f.root.Session(sessionID), errors.New("enough")
+	start, err := storage.Dir{Path: filepath.Join(f.root.Path, log.Folder)}.Locate(from)
+	if err == nil {
+		_, err = log.ReadFrom(start, func(line ledger.Line) error {
+			event, err := decode(line)
+			if err == nil && !visit(event, len(line.JSON)) {
+				return enough
+			}
+			return err
+		})
 	}
-	reader := log.NewReader(start)
-	defer reader.Close()
-	for more := true; more && err == nil; {
-		var record storage.Record
-		if record, err = reader.Next(); err != nil {
-			break
-		}
-		event := protocol.Event{EventHeader: protocol.EventHeader{Seq: record.Seq}}
-		if _, rest, _ := bytes.Cut(record.JSON, []byte(",")); withOutput || !bytes.HasPrefix(rest, []byte(`"type":"output"`)) {
-			err = event.UnmarshalJSON(record.JSON)
-		}
-		more = err == nil && visit(event, len(record.JSON))
+	if _, damaged := errors.AsType[*storage.Damage](err); damaged {
+		return protocol.Errorf(protocol.ErrSessionDamaged, "%v; 'runtime-host ledger repair' shows what can be saved", err)
 	}
-	if err == nil || errors.Is(err, io.EOF) {
+	if errors.Is(err, enough) {
 		return nil
 	}
-	return protocol.Errorf(protocol.ErrSessionDamaged, "%v; see 'runtime-host ledger verify'", err)
+	return err
 }
 
 func (f fileSource) sessions(context.Context) ([]protocol.Session, error) {
-	entries, err := os.ReadDir(f.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	logs, err := f.root.Sessions()
+	sessions := make([]protocol.Session, len(logs))
+	for i, log := range logs {
+		sessions[i] = log.Session
 	}
-	sessions := []protocol.Session{}
-	for _, entry := range entries {
-		if !protocol.IsUUID(entry.Name()) {
-			continue
-		}
-		session := protocol.Session{SessionID: entry.Name(), State: protocol.StateDamaged}
-		_ = f.read(entry.Name(), 1, false, func(event protocol.Event, _ int) bool {
-			if created, ok := event.Body.(*protocol.SessionCreated); ok {
-				session = created.Session
-			}
-			return false
-		})
-		sessions = append(sessions, session)
-	}
-	slices.SortStableFunc(sessions, func(a, b protocol.Session) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return sessions, nil
+	return sessions, err
 }
 
 func (f fileSource) summaries(ctx context.Context) ([]protocol.Summary, error) {
@@ -95,23 +74,12 @@ func (f fileSource) summaries(ctx context.Context) ([]protocol.Summary, error) {
 	return summaries, err
 }
 
-func (f fileSource) snapshot(ctx context.Context, in protocol.SessionQueryInput) (protocol.Snapshot, error) {
-	if in.Name != "" {
-		sessions, err := f.sessions(ctx)
-		if err != nil {
-			return protocol.Snapshot{}, err
-		}
-		if at := slices.IndexFunc(sessions, func(s protocol.Session) bool { return s.Name == in.Name }); at >= 0 {
-			return f.fold(sessions[at].SessionID)
-		}
-	} else if _, err := os.Stat(filepath.Join(f.dir, in.SessionID)); err == nil {
-		return f.fold(in.SessionID)
-	}
-	return protocol.Snapshot{}, fmt.Errorf("session %s%s: %w", in.Name, in.SessionID, protocol.ErrNotFound)
+func (f fileSource) snapshot(_ context.Context, in protocol.SessionQueryInput) (protocol.Snapshot, error) {
+	return f.fold(in.SessionID) // names are looked up in the list
 }
 
 func (f fileSource) fold(sessionID string) (snapshot protocol.Snapshot, err error) {
-	err = f.read(sessionID, 1, false, func(event protocol.Event, _ int) bool {
+	err = f.read(sessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
 		snapshot.Apply(event)
 		return true
 	})
@@ -121,7 +89,7 @@ func (f fileSource) fold(sessionID string) (snapshot protocol.Snapshot, err erro
 // turns answers in one page, so it is never asked for a second.
 func (f fileSource) turns(_ context.Context, in protocol.TurnListInput) (page protocol.TurnListResult, err error) {
 	var snapshot protocol.Snapshot
-	err = f.read(in.SessionID, 1, false, func(event protocol.Event, _ int) bool {
+	err = f.read(in.SessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
 		snapshot.Apply(event)
 		if _, admitted := event.Body.(*protocol.TurnAdmitted); admitted {
 			page.Turns = append(page.Turns, protocol.ListedTurn{FirstSeq: event.Seq})
@@ -140,7 +108,7 @@ func (f fileSource) turns(_ context.Context, in protocol.TurnListInput) (page pr
 
 func (f fileSource) events(_ context.Context, in protocol.SessionEventsInput) (page protocol.SessionEventsResult, err error) {
 	room := 1 << 20
-	err = f.read(in.SessionID, in.AfterSeq+1, true, func(event protocol.Event, size int) bool {
+	err = f.read(in.SessionID, in.AfterSeq+1, ledger.Line.Event, func(event protocol.Event, size int) bool {
 		page.Events = append(page.Events, event)
 		room -= size
 		page.More = room <= 0 || len(page.Events) == in.Limit

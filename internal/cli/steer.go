@@ -33,6 +33,7 @@ that turn or for none, unless --or-queue is given. A TEXT of - is read from stdi
 			if err != nil {
 				return err
 			}
+			a.wantsAgent = true // a directory's shell is never steerable, and would run prose
 			if orQueue {
 				return a.changeSession(ctx, func(ctx context.Context, c *client.Client, session protocol.Session) error {
 					message, err := (&work{app: a, text: text, dir: session.Cwd}).message(session)

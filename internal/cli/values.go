@@ -64,6 +64,17 @@ func (f parsedFlag) Set(s string) error { return f(s) }
 func (parsedFlag) String() string       { return "" }
 func (parsedFlag) Type() string         { return "value" }
 
+// filled refuses an empty value. That is mostly a script's unset variable,
+// and the default in its place could be the wrong session, root or machine.
+func filled(value *string) parsedFlag {
+	return func(s string) error {
+		if *value = s; s == "" {
+			return errors.New("it is empty; give a value, or leave the flag out")
+		}
+		return nil
+	}
+}
+
 // millisFlag sets *ms to a time in milliseconds, and leaves it nil if the flag isn't given.
 func millisFlag(cmd *cobra.Command, ms **int64, name, usage string) {
 	cmd.Flags().Var(parsedFlag(func(s string) error {

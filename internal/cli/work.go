@@ -229,10 +229,7 @@ func (w *work) message(session protocol.Session) (in protocol.SubmitInput, err e
 		preamble = escapeBinaryValues(in.Env) + preamble
 	}
 	w.dropBinaryValues(in.Env)
-	if preamble != "" {
-		in.Content.DisplayText = cmp.Or(in.Content.DisplayText, in.Content.Text)
-		in.Content.Text = preamble + in.Content.Text
-	}
+	in.Content = withPreamble(preamble, in.Content)
 	return in, nil
 }
 
