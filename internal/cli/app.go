@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -40,9 +41,14 @@ func (a *app) sshFlag(cmd *cobra.Command) {
 
 // printJSON prints a value as one line.
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(a.stdout, termtext.JSON(strings.TrimSuffix(line.String(), "\n")))
+	return err
 }
 
 // printJSONLines prints a list as JSON, an item a line.

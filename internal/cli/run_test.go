@@ -181,7 +181,7 @@ func TestNothingRecordedSteersTheTerminal(t *testing.T) {
 	output(t, h, "run", "-s", "shell", "echo '"+title+"'")
 	for _, args := range [][]string{
 		{"run", "-s", "agent", "--permissions", "deny", "say " + title + "; tool " + title + "; ask " + title},
-		{"logs", "-s", "agent"}, {"logs", "-s", "shell"}, {"turns", "shell"},
+		{"logs", "-s", "agent"}, {"logs", "-s", "shell"}, {"turns", "shell"}, {"turns", "shell", "--json"},
 	} {
 		s := onScreen(t, h.Command(args...))
 		s.exits(0)

@@ -21,6 +21,10 @@ func Text(s string) string {
 	return spell(strings.ReplaceAll(strings.TrimSuffix(s, "\r"), "\r\n", "\n"), true)
 }
 
+// JSON makes one line of JSON safe, and keeps its meaning. Encoders leave DEL,
+// the C1 controls and the bidirectional ones as they are.
+func JSON(line string) string { return Line(strings.ReplaceAll(line, "\x7f", `\u007f`)) }
+
 // Plain is [Text] for a program's output, where escape sequences are mostly
 // colours and not worth reading: it drops them instead of spelling them out.
 func Plain(s string) string {

@@ -1,7 +1,6 @@
 package termtext
 
 import (
-	"bufio"
 	"io"
 	"slices"
 	"strings"
@@ -50,7 +49,7 @@ func (t *Table) KeepWhole(column int) { t.whole = append(t.whole, column) }
 
 // Print writes the table.
 func (t *Table) Print(w io.Writer) error {
-	out := bufio.NewWriter(w)
+	var out strings.Builder
 	widths := t.fittedWidths()
 	for _, row := range t.rows {
 		var line strings.Builder
@@ -66,7 +65,8 @@ func (t *Table) Print(w io.Writer) error {
 		out.WriteString(strings.TrimRight(line.String(), " "))
 		out.WriteByte('\n')
 	}
-	return out.Flush()
+	_, err := io.WriteString(w, out.String())
+	return err
 }
 
 func (t *Table) fittedWidths() []int {

@@ -26,6 +26,12 @@ func TestSafeForms(t *testing.T) {
 	}
 }
 
+func TestJSONKeepsItsMeaning(t *testing.T) {
+	if got, want := JSON("\"é\x7f\u009b\u202e\\n\""), `"é\u007f\u009b\u202e\n"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzNothingSteersTheTerminal(f *testing.F) {
 	f.Add("\xc2\x1b[m\x9b2J") // dropping the sequence joins two bytes into a C1 control
 	f.Add("\x1b\x1b[[2J\r\r\n\x00")
@@ -54,6 +60,16 @@ func TestTruncateCountsCells(t *testing.T) {
 	}
 	if got := Excerpt(strings.Repeat("é\n", 1<<19), 6); got != `é\né\…` {
 		t.Errorf("Excerpt = %q", got)
+	}
+}
+
+func TestAWholeColumnIsNotCut(t *testing.T) {
+	table := NewTable("a-name-that-must-be-typed", "a remark that may well be cut")
+	table.MaxWidth = 40
+	table.KeepWhole(0)
+	var out strings.Builder
+	if err := table.Print(&out); err != nil || out.String() != "a-name-that-must-be-typed  a remark tha…\n" {
+		t.Errorf("%v: %q", err, &out)
 	}
 }
 
