@@ -204,9 +204,9 @@ func (d *diagnosis) adviseOnWork(a *app) {
 	}
 	switch {
 	case !d.Live && willRun > 0:
-		d.advise(fmt.Sprintf("Start a host, which runs %s by itself. Any command that needs one starts it too.", counted(willRun, "waiting message")), a.commandLine("serve"))
+		d.advise(fmt.Sprintf("Start a host, which runs %s by itself. Any command that needs one starts it too.", counted(willRun, "waiting message")), a.commandLine("start"))
 	case d.Crashed:
-		d.advise("The next host recovers by itself. Any command that needs one starts it too.", a.commandLine("serve"))
+		d.advise("The next host recovers by itself. Any command that needs one starts it too.", a.commandLine("start"))
 	}
 	if d.Crashed || cutShort {
 		d.advise("See it all on one page.", a.commandLine("ledger", "report", "-o", "report.html"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -86,9 +87,10 @@ func (l Line) Event() (protocol.Event, error) { return l.decode(l.JSON) }
 // Outline is [Line.Event] without the text of output, which is most of a ledger.
 func (l Line) Outline() (protocol.Event, error) {
 	if l.Is("output") {
-		// Inside a string these quotes would be escaped.
-		if head, _, found := bytes.Cut(l.JSON, []byte(`,"stream":"`)); found {
-			return l.decode(append(head[:len(head):len(head)], '}'))
+		// Inside a string these quotes would be escaped. The text is the last field.
+		if _, rest, found := bytes.Cut(l.JSON, []byte(`,"stream":"`)); found {
+			end := len(l.JSON) - len(rest) + bytes.IndexByte(rest, '"') + 1
+			return l.decode(append(l.JSON[:end:end], '}'))
 		}
 	}
 	return l.Event()
@@ -117,4 +119,21 @@ func (l Line) Head() (head Head, err error) {
 		return head, l.log.damage(l.Position, "the event has no type or no time")
 	}
 	return head, nil
+}
+
+// SavedTorn returns the file, relative to the root, to which a host moved a torn line of that seq.
+func (l Log) SavedTorn(seq int64) (file string, ok bool) {
+	names, _ := fs.Glob(os.DirFS(l.dir().Path), fmt.Sprintf("%016d-*.torn", seq))
+	if len(names) == 0 {
+		return "", false
+	}
+	return filepath.Join(l.Folder, names[0]), true
+}
+
+// Explain spells an error of reading, with a damaged file's path relative to the root.
+func (l Log) Explain(err error) string {
+	if damage, ok := errors.AsType[*storage.Damage](err); ok {
+		return fmt.Sprintf("%s:%d: %s", l.File(damage.Position), damage.Line(), damage.Reason)
+	}
+	return err.Error()
 }

@@ -60,7 +60,7 @@ func (l Log) Transcript(visit func(Passage) error) (End, error) {
 		case *protocol.SteeringMessage:
 			p.Kind, p.TurnID, p.MessageID, p.Content = Steered, b.TurnID, b.MessageID, b.Content
 		case *protocol.Output:
-			if !inTranscript(b.Stream) {
+			if !InTranscript(b.Stream) {
 				return nil
 			}
 			p.Kind, p.TurnID, p.Stream, p.Text = Said, b.TurnID, b.Stream, textOf(b)
@@ -75,8 +75,8 @@ func (l Log) Transcript(visit func(Passage) error) (End, error) {
 	})
 }
 
-// inTranscript leaves out an agent's thoughts and its raw updates.
-func inTranscript(stream string) bool {
+// InTranscript leaves out an agent's thoughts and its raw updates.
+func InTranscript(stream string) bool {
 	return stream == protocol.StreamStdout || stream == protocol.StreamStderr || stream == protocol.StreamMessage
 }
 

@@ -1,0 +1,99 @@
+
+// The chosen turn or mail, and the list to choose from.
+
+const mailById = new Map(report.mail.map((mail) => [mail.id, mail]));
+
+function facts(...pairs) {
+  return el("dl", "", ...pairs.filter((pair) => pair?.[1]).flatMap(([name, value]) => [el("dt", "", name), el("dd", "", value)]));
+}
+
+function textBlock(title, text) {
+  const block = el("pre", "", text);
+  block.tabIndex = 0;
+  return [el("h3", "", title), block];
+}
+
+function markLine(mark, turn) {
+  const answer = mark.until ? `${mark.answer}, after ${duration(mark.until - mark.at)}` : turn.tone === "running" ? "waits for an answer" : "never answered";
+  const text = mark.kind === "steering" ? `steering: ${mark.text}` : `approval: ${mark.text} — ${answer}`;
+  return el("li", "", el("i", `key ${mark.kind}`), `${clock(mark.at)}  ${text}`);
+}
+
+function turnDetail(turn) {
+  const mail = mailById.get(turn.mailId);
+  const ending = turn.ended ? outcome(turn) : `the next host records ${outcome(turn)}`;
+  const dropped = turn.dropped ? ` (${number(turn.dropped)} bytes past the limit were not kept)` : "";
+  return [
+    el("div", "who", el("h2", "", `${turn.lane.name} · turn ${shortId(turn.id)}`), pill(turn.tone, verdict(turn))),
+    ...textBlock(turn.from ? "Message: a card for mail" : "Message", turn.text),
+    ...(mail ? textBlock("The mail", mailText(mail)) : []),
+    ...(turn.output ? textBlock((turn.earlier ? "End of its output" : "Output") + dropped, turn.output.trimEnd()) : [el("h3", "", `No output${dropped}`)]),
+    turn.marks.length > 0 && el("h3", "", "Steering and approvals"),
+    el("ul", "", ...turn.marks.map((mark) => markLine(mark, turn))),
+    facts(
+      ["Mail from", turn.from],
+      ["Queued", `${moment(turn.queued, true)}${turn.started ? `, for ${duration(turn.started - turn.queued)}` : ""}`],
+      turn.started && ["Ran", `${moment(turn.started, true)}, for ${turn.cut ? "at least " : ""}${duration(turn.stopped - turn.started)}`],
+      turn.cut && ["Outcome", ending],
+      ["Reason", turn.reason],
+      ["Turn", el("code", "", turn.id)],
+      ["First line", el("code", "", turn.where)],
+      ["Last line", el("code", "", turn.whereLast)],
+    ),
+  ];
+}
+
+const mailText = (mail) => (mail.subject ? `${mail.subject}\n\n${mail.body}` : mail.body);
+
+function mailDetail(mail) {
+  const woke = mail.lane.turns.find((turn) => turn.mailId === mail.id);
+  return [
+    el("div", "who", el("h2", "", `${agentName(mail.from)} → ${agentName(mail.to)}`), pill("mail", "mail")),
+    ...textBlock("Text", mailText(mail)),
+    facts(
+      ["Sent", moment(mail.at, true)],
+      woke && ["Its card", button("link", () => open(woke), `started turn ${shortId(woke.id)}`)],
+      ["Mail", el("code", "", mail.id)],
+      ["Line", el("code", "", mail.where)],
+    ),
+  ];
+}
+
+let rows = new Map();
+
+function select(item) {
+  rows.get(view.selected)?.removeAttribute("aria-current");
+  rows.get(item)?.setAttribute("aria-current", "true");
+  view.selected = item;
+  byId("detail").replaceChildren(...(item.tone === "mail" ? mailDetail(item) : turnDetail(item)).filter(Boolean));
+  const output = [...byId("detail").querySelectorAll("pre")].at(-1);
+  if (item.output) output.scrollTop = output.scrollHeight;
+  byId("spoken").textContent = `${item.lane.name}: ${item.tone === "mail" ? mailGist(item) : `${gist(item)}, ${verdict(item)}`}`;
+  reveal(item);
+}
+
+function open(item) {
+  select(item);
+  byId("detail").focus();
+}
+
+function listRow(item) {
+  const isMail = item.tone === "mail";
+  const row = button("row", () => select(item), el("i", `key ${item.tone}`), el("b", "one-line", item.lane.name),
+    el("code", "one-line", isMail ? mailGist(item) : gist(item)), el("span", "note", `${isMail ? "mail" : item.cut ? "cut short" : item.status.replaceAll("_", " ")} · ${clock(item.at)}`));
+  if (item === view.selected) row.setAttribute("aria-current", "true");
+  rows.set(item, row);
+  return row;
+}
+
+const newestFirst = [...turns, ...report.mail].sort((a, b) => b.at - a.at);
+
+function showList() {
+  const [wanted, tone] = [byId("search").value.trim().toLowerCase(), byId("filter").value];
+  const words = (item) => (item.words ??= [item.lane.name, item.id, item.from, item.text, item.output, item.subject, item.body].join("\n").toLowerCase());
+  const found = newestFirst.filter((item) => (!tone || item.tone === tone) && (!wanted || words(item).includes(wanted)));
+  byId("found").textContent = `${number(found.length)} of ${number(newestFirst.length)}, newest first`;
+  rows = new Map();
+  byId("list").replaceChildren();
+  appendPaged(byId("list"), found, listRow, 50);
+}

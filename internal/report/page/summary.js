@@ -1,0 +1,116 @@
+
+// The top of the page: what was running, what was lost, and what runs next.
+
+const cutTurns = turns.filter(isCutByLastCrash);
+const liveTurns = report.live ? turns.filter((turn) => turn.tone === "running") : [];
+const total = (list) => lanes.reduce((sum, lane) => sum + lane[list].length, 0);
+
+const note = (text) => el("p", "note", text);
+const pill = (tone, text) => el("span", `pill ${tone}`, text);
+const entry = (name, badge, ...lines) => el("div", "entry", el("div", "who", el("b", "", name), badge), ...lines);
+const messageLine = (message) => el("code", "one-line", gist(message));
+const turnLink = (turn) => button("link mono one-line", () => open(turn), gist(turn));
+
+function pagedList(items, render) {
+  const list = el("div");
+  appendPaged(list, items, render, 3);
+  return list;
+}
+
+function fillCard(id, tone, entries, otherwise) {
+  const card = byId(id);
+  if (!entries.length) card.append(el("div", "entry", note(otherwise)));
+  else card.classList.add(tone);
+  appendPaged(card, entries, (make) => make(), 12);
+}
+
+function headline() {
+  const [runs, held] = [total("runs"), total("held")];
+  const ahead = [runs && `${counted(runs, "message")} will run`, held && `${counted(held, "message")} ${held === 1 ? "waits" : "wait"} behind a pause`];
+  const queue = ahead.filter(Boolean).join("; ") || "Nothing is queued";
+  const now = report.live ? "A host is running." : "No host is running.";
+  if (!crash) {
+    const title = report.faults.length ? `${counted(report.faults.length, "ledger")} could not be read to the end`
+      : liveTurns.length ? `${counted(liveTurns.length, "turn")} running` : "No crash has cut anything short";
+    return [title, `${now} ${queue}.`];
+  }
+  const title = cutTurns.length ? `A crash cut ${counted(cutTurns.length, "turn")} short` : "The host crashed with no turn running";
+  const when = crash.at ? `The host's last sign of life was at ${moment(crash.at)}. ` : "";
+  const since = crash.recovered ? `A new host recovered at ${moment(crash.recovered)}. ${now}` : "No host has started since.";
+  return [title, `${when}${since} ${queue}.`];
+}
+
+function runningEntries() {
+  const cut = cutTurns.map((turn) => () => entry(turn.lane.name, pill("cut", "cut short"), turnLink(turn),
+    note(`Ran for at least ${duration(turn.stopped - turn.at)}. ${turn.ended ? "Recorded" : "The next host records it"} as ${outcome(turn)}.`)));
+  const live = liveTurns.map((turn) => () => entry(turn.lane.name, pill("running", `${outcome(turn)} now`), turnLink(turn),
+    note(`Started ${duration(report.madeAt - turn.at)} before this report.`)));
+  return [...cut, ...live];
+}
+
+function lossesOf(turn) {
+  const lastWords = turn.output?.trimEnd().split("\n").at(-1);
+  const lines = turn.finished
+    ? [note("Nothing: its work was done, and only its stop hooks were left.")]
+    : [note(`The rest of the turn. It is not run again. ${lastWords ? "Its last output:" : "It had printed nothing."}`), lastWords && el("code", "one-line", lastWords)];
+  const steering = turn.marks.findLast((mark) => mark.kind === "steering");
+  if (steering && !turn.finished) lines.push(note(`Steering that it was handed may not have been read: ${gist(steering)}`));
+  for (const mark of turn.marks) if (mark.kind === "approval" && !mark.until) lines.push(note(`An approval was never answered: ${gist(mark)}`));
+  const dropped = turn.ended
+    ? turn.lane.retracted.filter((m) => m.byRecovery && m.left >= turn.until && m.queued <= turn.stopped)
+    : turn.lane.retracts;
+  if (dropped.length) lines.push(note("Retracted with it, and never run:"), pagedList(dropped, messageLine));
+  return lines;
+}
+
+function lostEntries() {
+  const entries = report.faults.map((fault) => () => entry("A ledger ends early", pill("cut", "damaged"), note(fault),
+    note("What follows that line is unknown. To see what a repair would lose:"), el("code", "command", report.repairCommand)));
+  entries.push(...cutTurns.map((turn) => () => entry(turn.lane.name, null, ...lossesOf(turn))));
+  for (const torn of crash?.torn ?? []) entries.push(() => entry("A half-written line", null, note(`It was never acknowledged: ${torn}`)));
+  if (entries.length && !report.faults.length) entries.push(() => el("div", "entry", note("No acknowledged message was lost.")));
+  return entries;
+}
+
+function nextEntries() {
+  const entries = [];
+  const add = (make) => entries.push(make);
+  for (const lane of lanes.filter((l) => l.runs.length)) {
+    add(() => entry(lane.name, pill("running", report.live ? `${number(lane.runs.length)} will run` : `${number(lane.runs.length)} will run when a host starts`),
+      pagedList(lane.runs, messageLine)));
+  }
+  for (const lane of lanes.filter((l) => l.stopHooks.length)) add(() => entry(lane.name, pill("running", "stop hooks"), note(lane.stopHooks.join(", "))));
+  for (const lane of lanes.filter((l) => l.held.length)) {
+    const why = lane.pausedBy === "failure" ? "A turn failed, so these wait" : "The queue was paused, so these wait";
+    add(() => entry(lane.name, pill("failed", `${number(lane.held.length)} paused`), pagedList(lane.held, messageLine),
+      note(`${why} until you run:`), el("code", "command", lane.resumeCommand)));
+  }
+  if (!report.live && total("runs")) add(() => el("div", "entry", note("To start a host:"), el("code", "command", report.startCommand)));
+  for (const lane of crash?.recovered ? lanes : []) {
+    const waited = (message, left) => message.queued <= crash.at && left > crash.at;
+    const ran = lane.turns.filter((turn) => turn.status !== "admitted" && waited(turn, turn.at));
+    const retracted = lane.retracted.filter((message) => !message.byRecovery && waited(message, message.left));
+    if (ran.length) {
+      add(() => entry(lane.name, pill("completed", "queued at the crash, run since"),
+        pagedList(ran, (turn) => el("div", "who", turnLink(turn), el("span", "note one-line", verdict(turn))))));
+    }
+    if (retracted.length) add(() => entry(lane.name, pill("cancelled", "queued at the crash, retracted since"), pagedList(retracted, messageLine)));
+  }
+  if (entries.length && !total("runs") && !total("held") && !total("stopHooks")) entries.unshift(() => el("div", "entry", note("Nothing: every queue is empty.")));
+  return entries;
+}
+
+function showSummary() {
+  [byId("headline").textContent, byId("lede").textContent] = headline();
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const omitted = lanes.reduce((sum, lane) => sum + (lane.omitted ?? 0), 0);
+  byId("source").textContent = [
+    "runtime-host report", report.title, counted(lanes.length, "session"),
+    counted(turns.length, "turn") + (omitted ? ` (${number(omitted)} older ones left out)` : ""), `made ${moment(report.madeAt)} ${zone}`,
+  ].join("  ·  ");
+  document.title = `${byId("headline").textContent} · runtime-host`;
+  byId("running-title").textContent = crash || !report.live ? "What was running" : "What is running";
+  fillCard("running", cutTurns.length ? "cut" : "running", runningEntries(), "Nothing.");
+  fillCard("lost", "failed", lostEntries(), "Nothing.");
+  fillCard("next", "running", nextEntries(), "Nothing: every queue is empty.");
+}
