@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
 )
@@ -46,13 +47,13 @@ func (d Dir) Open(from Position, replay func(Record) error) (*Log, error) {
 		}
 	}
 	l := &Log{dir: d, end: reader.Position()}
-	if err := l.recover(reader.Torn()); err != nil {
+	if err := l.recover(from, reader.Torn()); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
 }
 
-func (l *Log) recover(torn []byte) error {
+func (l *Log) recover(from Position, torn []byte) error {
 	if len(torn) > 0 {
 		l.Torn = filepath.Join(l.dir.Path, fmt.Sprintf("%s-%08x.torn", stem(l.end.Seq), checksum(torn)))
 		if err := fsys.WriteDurable(l.dir.fs(), l.Torn, torn); err != nil {
@@ -63,6 +64,9 @@ func (l *Log) recover(torn []byte) error {
 	if err := l.mend(); err != nil {
 		return err
 	}
+	if err := l.rewrite(from); err != nil {
+		return err
+	}
 	if err := l.file.Sync(); err != nil {
 		return err
 	}
@@ -70,6 +74,24 @@ func (l *Log) recover(torn []byte) error {
 		return l.secureSegment(l.end.Segment)
 	}
 	return nil
+}
+
+// rewrite writes the last segment's replayed lines onto themselves. If the last
+// writer was killed just after a failed sync, they can be read but are no longer
+// marked as unwritten, and a sync alone would skip them.
+func (l *Log) rewrite(from Position) error {
+	if from.Segment != l.end.Segment {
+		from.Offset = 0
+	}
+	lines := io.NewSectionReader(l.file, from.Offset, l.end.Offset-from.Offset)
+	if lines.Size() == 0 {
+		return nil
+	}
+	_, err := io.CopyBuffer(io.NewOffsetWriter(l.file, from.Offset), lines, make([]byte, min(lines.Size(), largestReadBytes)))
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EFBIG) {
+		return nil // a full copy-on-write disk must still be readable
+	}
+	return err
 }
 
 // End is the position after the last durable line.
@@ -113,7 +135,7 @@ func (l *Log) Commit(b *Batch) (Position, error) {
 // mend opens the last segment, and makes it end where the log does.
 func (l *Log) mend() error {
 	if l.file == nil {
-		file, err := l.dir.fs().Open(l.dir.segmentPath(l.end.Segment), os.O_WRONLY)
+		file, err := l.dir.fs().Open(l.dir.segmentPath(l.end.Segment), os.O_RDWR)
 		if err != nil {
 			return err
 		}

@@ -229,8 +229,10 @@ func (w *world) settle() {
 	h := w.host
 	w.until("every answer, and the end of all work", func() bool {
 		for _, r := range w.requests {
-			if !r.settled && r.inFlight == 0 {
-				w.transmit(r)
+			for range 2 { // the first may only learn the new epoch
+				if !r.settled && r.inFlight == 0 {
+					w.transmit(r)
+				}
 			}
 		}
 		return len(h.tasks) == 0 && h.launcher.working == 0 && h.Slots.Running() == 0 &&
