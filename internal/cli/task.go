@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func init() {
+	registerGroup(taskTogether, "task", "Hand out a job's work, and report on it", `  runtime-host task create release 'make test' --id test
+  runtime-host task dispatch test builder
+  runtime-host task report completed 'all green'`)
+	register(taskTogether, "task create", taskCreateCommand)
+	register(taskTogether, "task dispatch", taskDispatchCommand)
+	register(taskTogether, "task show", taskShowCommand)
+}
+
+func taskCreateCommand(a *app) *cobra.Command {
+	var in protocol.TaskCreateInput
+	cmd := &cobra.Command{
+		Use:   "create JOB SPEC",
+		Short: "Add a task to a job",
+		Long: `Add a task to a job, and print its id. SPEC is the message that its worker
+gets: a prompt for an agent, a command for a shell. SPEC of - is read from stdin.`,
+		Example: `  runtime-host task create release 'make test' --id test
+  runtime-host task create release 'make dist' --depends-on test,lint`,
+		Args: arguments("JOB", "SPEC"),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if in.Spec, err = a.hubText(args[1], in.Title); err != nil {
+			return err
+		}
+		return a.withHub(cmd, func(ctx context.Context, h *hubLink) error {
+			if in.JobID, err = h.jobID(ctx, args[0]); err != nil {
+				return err
+			}
+			for i, ref := range in.DependsOn {
+				if in.DependsOn[i], err = h.taskID(ctx, strings.TrimSpace(ref)); err != nil {
+					return fmt.Errorf("--depends-on: %w", err)
+				}
+			}
+			task, err := h.CreateTask(ctx, in)
+			if err != nil {
+				return err
+			}
+			if task.FailedDependency != "" {
+				a.notef("it can never start, since %s has failed", shortID(task.FailedDependency))
+			}
+			return a.printResult(task, "%s", task.TaskID)
+		})
+	}
+	a.hubFlags(cmd)
+	idFlag(cmd, &in.TaskID)
+	cmd.Flags().StringVar(&in.Title, "title", "", "its title `LINE` (default: the spec's first)")
+	cmd.Flags().StringSliceVar(&in.DependsOn, "depends-on", nil, "the `TASKS` that must be completed first, with commas between them")
+	return cmd
+}
+
+func taskDispatchCommand(a *app) *cobra.Command {
+	var in protocol.TaskDispatchInput
+	cmd := &cobra.Command{
+		Use:   "dispatch TASK WORKER",
+		Short: "Hand a ready task to a worker",
+		Long: `Put a ready task's spec in a worker's queue, and print the dispatch's id. If the
+turn ends with no report, the host reports its outcome and the end of its output.`,
+		Example:           "  runtime-host task dispatch test builder",
+		Args:              arguments("TASK", "WORKER"),
+		ValidArgsFunction: a.completeSessions,
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withHub(cmd, func(ctx context.Context, h *hubLink) (err error) {
+			if in.TaskID, err = h.taskID(ctx, args[0]); err != nil {
+				return err
+			}
+			if in.Worker, err = h.agentID(ctx, args[1]); err != nil {
+				return err
+			}
+			dispatch, err := h.DispatchTask(ctx, in)
+			if err != nil {
+				return err
+			}
+			return a.printResult(dispatch, "%s", dispatch.DispatchID)
+		})
+	}
+	a.hubFlags(cmd)
+	idFlag(cmd, &in.DispatchID)
+	return cmd
+}
+
+func taskShowCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "show TASK",
+		Short:   "Print a task's spec, and the report on each attempt",
+		Example: "  runtime-host task show test",
+		Args:    arguments("TASK"),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withHub(cmd, func(ctx context.Context, h *hubLink) error {
+			id, err := h.taskID(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			found, err := h.QueryTask(ctx, id)
+			if err != nil {
+				return err
+			}
+			return a.printTask(found)
+		})
+	}
+	a.hubFlags(cmd)
+	return cmd
+}
+
+func (a *app) printTask(found protocol.TaskQueryResult) error {
+	if a.json {
+		return a.printJSON(found)
+	}
+	task := found.Task
+	heading := []string{fmt.Sprintf("task %s: %s", shortID(task.TaskID), taskState(task)), "job: " + shortID(task.JobID), "title: " + task.Title}
+	if len(task.DependsOn) > 0 {
+		heading = append(heading, "depends on: "+joinLabels(task.DependsOn, shortID))
+	}
+	if err := a.printQuoted(task.Spec, heading...); err != nil {
+		return err
+	}
+	for i, dispatch := range found.Dispatches {
+		if err := a.printQuoted(dispatch.Summary, fmt.Sprintf("attempt %d by %s: %s", i+1, workerLabel(dispatch), dispatch.Status)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
