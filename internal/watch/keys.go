@@ -3,6 +3,7 @@ package watch
 import (
 	"math"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -80,6 +81,9 @@ func (m *model) overlayKey(key string) {
 	case "pgdown", "space":
 		m.overlay.top += page
 	case "esc", "q", "?", "v", "enter", "ctrl+c":
+		if m.overlay.ofQuestion {
+			m.guard.lastSeen = time.Now() // another may have taken its place meanwhile
+		}
 		m.overlay = nil
 	default:
 		m.overlay.top += step(key)
@@ -164,7 +168,7 @@ func (m *model) commonKey(key string) tea.Cmd {
 		m.scroll(max(m.outputHeight/2, 1))
 	case "v":
 		if q := m.session.question; q != nil {
-			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole}
+			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole, ofQuestion: true}
 		}
 	case "y", "n", "1", "2", "3", "4", "5", "6", "7", "8", "9":
 		return m.answer(key)
@@ -215,7 +219,11 @@ func (m *model) hints() []binding {
 	case m.confirm != nil:
 		return []binding{{"enter", m.confirm.verb}, {"esc", "cancel"}}
 	case m.prompt != nil:
-		return m.prompt.hints()
+		hints := m.prompt.hints()
+		if m.guard.shown != nil && (m.prompt.kind == promptMessage || m.prompt.kind == promptSteer) {
+			hints[len(hints)-1].does = "back, to answer"
+		}
+		return hints
 	}
 	var hints []binding
 	add := func(applies bool, more ...binding) {
@@ -235,6 +243,7 @@ func (m *model) hints() []binding {
 	add(up && now.Queue.PausedBy != "", binding{"p", "resume"})
 	add(up && now.Queue.PausedBy == "" && now.Queue.Len() > 0, binding{"p", "pause"})
 	add(up && now.Session.Resident && !isOn(now.Turn), binding{"z", "park"})
+	add(up && isOn(now.Turn) && now.Queue.Len() > 0, binding{"X", "interrupt"})
 	add(up, binding{"c", "new session"})
 	add(len(m.list.all) > 1, binding{"/", "filter"})
 	return append(hints, binding{"?", "help"}, binding{"q", "quit"})

@@ -262,6 +262,8 @@ func (m *model) submit(p *prompt) tea.Cmd {
 		reason := "Not sent: " + explain(err)
 		if _, refused := errors.AsType[*protocol.Error](err); !refused || errors.Is(err, protocol.ErrStorageFailed) {
 			d.doubtful, reason = in, "Perhaps not sent, and safe to send again: "+explain(err)
+		} else if errors.Is(err, protocol.ErrOutcomeUnknown) {
+			reason = "Perhaps not read: " + explain(err)
 		} else if in.ExpectedTurnID != "" && errors.Is(err, protocol.ErrOperationConflict) {
 			reason = "Not sent: this turn can't be steered, or has ended. Tab queues it instead."
 		}

@@ -99,7 +99,8 @@ func describeRequest(request protocol.Interaction) (title, detail string) {
 			parts = append(parts, location.Path)
 		}
 	}
-	return title, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == title }), "\n")
+	repeats := func(part string) bool { return part == "" || part == title || part == "$ "+title }
+	return title, strings.Join(slices.DeleteFunc(parts, repeats), "\n")
 }
 
 func describeInput(raw json.RawMessage) (parts []string) {
@@ -128,7 +129,7 @@ func marked(mark, text string) string {
 
 // whole draws all of the question, for the pager.
 func (q *question) whole(width int) []string {
-	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, true))
+	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, false))
 }
 
 // rows draws the question in at most height rows, or not at all if its start and its options don't fit.

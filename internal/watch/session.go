@@ -152,10 +152,11 @@ func (v *sessionView) queueRows(width, height int, focused bool) []string {
 
 // pager shows a part of a text that doesn't change.
 type pager struct {
-	title string
-	draw  func(width int) []string
-	top   int
-	below int // rows after the last one shown
+	title      string
+	ofQuestion bool
+	draw       func(width int) []string
+	top        int
+	below      int // rows after the last one shown
 
 	width int
 	drawn []string

@@ -25,11 +25,10 @@ func (m *model) View() tea.View {
 	var shown *question
 	switch {
 	case m.width < minWidth || m.height < minHeight:
-		rows = fill(paragraph(m.width, plain, "Too small; q quits."), m.width, m.height)
+		rows = fill(paragraph(m.width, plain, "The window is too small."), m.width, m.height)
 	case m.overlay != nil:
 		rows = m.overlayRows()
 	default:
-		// The notice's height is settled before the hints, which depend on what the body shows.
 		notice := m.noticeRows()
 		rows = []string{m.header()}
 		body, drawn := m.body(m.height-len(notice)-3, now)
