@@ -15,7 +15,7 @@ import (
 func init() { register(taskRun, "watch", watchCommand) }
 
 func watchCommand(a *app) *cobra.Command {
-	var noStart bool
+	opts := watch.Options{Input: a.stdin, Output: a.stdout, StartHost: a.startWatchedHost, Templates: a.sessionTemplates}
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "See every session live, and answer, steer or stop it",
@@ -30,36 +30,25 @@ It starts a host if none is running. If that host ends, it waits for the next.`,
 				return usagef("watch needs a terminal; without one, '%s' shows the sessions and '%s' follows one",
 					a.commandLine("session", "list"), a.commandLine("logs", "--follow"))
 			}
-			opts := watch.Options{Input: a.stdin, Output: a.stdout, Machine: a.ssh, StartHost: a.startWatchedHost, Templates: a.sessionTemplates}
+			opts.Machine = a.ssh
 			if opts.Client, err = a.clientOptions(false); err != nil {
 				return err
 			}
-			if opts.SessionID, err = a.prepareWatch(cmd.Context(), !noStart); err != nil {
-				return err
+			if a.session != "" {
+				src, snapshot, err := a.lookAtSession(cmd.Context())
+				if err != nil {
+					return err
+				}
+				src.Close()
+				opts.SessionID = snapshot.Session.SessionID
 			}
 			return watch.Run(cmd.Context(), opts)
 		},
 	}
 	a.sessionFlag(cmd)
 	cmd.Flags().Lookup("session").Usage = "show this `SESSION` first"
-	cmd.Flags().BoolVar(&noStart, "no-start", false, "wait for a host instead of starting one")
+	cmd.Flags().BoolVar(&opts.NoStart, "no-start", false, "wait for a host instead of starting one")
 	return cmd
-}
-
-// prepareWatch starts a host if it may, and returns the id of the session that -s names.
-func (a *app) prepareWatch(ctx context.Context, mayStart bool) (sessionID string, err error) {
-	if a.session != "" {
-		src, snapshot, err := a.lookAtSession(ctx)
-		if err != nil {
-			return "", err
-		}
-		src.Close()
-		sessionID = snapshot.Session.SessionID
-	}
-	if mayStart {
-		err = a.startWatchedHost(ctx)
-	}
-	return sessionID, err
 }
 
 func (a *app) startWatchedHost(ctx context.Context) error {

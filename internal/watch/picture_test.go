@@ -65,12 +65,12 @@ func (term *terminal) svg(width, height int) string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	var out strings.Builder
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="Menlo,Consolas,'DejaVu Sans Mono',monospace" font-size="13.3" shape-rendering="crispEdges">
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="Menlo,Consolas,'DejaVu Sans Mono',monospace" font-size="13.3">
 <title>runtime-host watch: five sessions, one of which waits for an approval</title>
 <rect width="100%%" height="100%%" rx="8" fill="%s"/>
 `, width*cellWidth+2*margin, height*cellHeight+2*margin, paper)
 	rect := func(x, y, w, h int, fill string) {
-		fmt.Fprintf(&out, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`, x, y, w, h, fill)
+		fmt.Fprintf(&out, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`, x, y, w, h, fill)
 	}
 	kind := func(c *uv.Cell) string {
 		if c.Content > "~" || c.Content == " " {
@@ -104,7 +104,7 @@ func (term *terminal) svg(width, height int) string {
 			switch first.Content {
 			case " ":
 			case "─":
-				rect(left, top+cellHeight/2, count*cellWidth, 1, lines)
+				rect(left, top+cellHeight/2-1, count*cellWidth, 1, lines)
 			case "│":
 				rect(left+cellWidth/2, top, 1, cellHeight, lines)
 			default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
@@ -28,17 +29,16 @@ type line struct {
 	text   string
 	style  style
 	stream string // of output
-	key    string // of the tool call or the question that may yet change it
+	key    string // of the tool call that may yet change it
 }
 
 // transcript is the end of what a session was given, said and did.
 type transcript struct {
-	lines []line
-	bytes int
-	open  bool // the last line is output with no line end yet
-	epoch string
-	// options are the names of the answers to each open question.
-	options map[string][]protocol.InteractionOption
+	lines     []line
+	bytes     int
+	open      bool // the last line is output with no line end yet
+	epoch     string
+	questions map[string]protocol.Interaction // those that are open
 }
 
 func (t *transcript) apply(event protocol.Event) {
@@ -137,19 +137,20 @@ func (l line) fromCommand() bool {
 	return l.stream == protocol.StreamStdout || l.stream == protocol.StreamStderr
 }
 
-// keyed finds the line of a tool call or a question, or adds it.
-func (t *transcript) keyed(key, text string) *line {
+// toolLine finds the line of a tool call, or adds it.
+func (t *transcript) toolLine(call *protocol.ToolCall) *line {
+	key := clip(call.TurnID + "/" + call.ToolCallID)
 	for i := range slices.Backward(t.lines) {
 		if t.lines[i].key == key {
 			return &t.lines[i]
 		}
 	}
-	t.add(line{key: key, text: clip(text)})
+	t.add(line{key: key, text: clip(cmp.Or(call.Title, call.Kind, "a tool call"))})
 	return &t.lines[len(t.lines)-1]
 }
 
 func (t *transcript) toolCall(call *protocol.ToolCall) {
-	l := t.keyed(prefix(call.TurnID+"/"+call.ToolCallID, 512), cmp.Or(call.Title, call.Kind, "a tool call"))
+	l := t.toolLine(call)
 	if call.Title != "" {
 		t.setText(l, clip(call.Title))
 	}
@@ -183,26 +184,23 @@ func (t *transcript) plan(plan *protocol.Plan) {
 }
 
 func (t *transcript) asked(question protocol.Interaction) {
-	title, _ := describeRequest(question)
-	l := t.keyed(question.InteractionID, title)
-	l.mark, l.style = "? ", yellow
-	if t.options == nil {
-		t.options = map[string][]protocol.InteractionOption{}
+	if t.questions == nil {
+		t.questions = map[string]protocol.Interaction{}
 	}
-	t.options[question.InteractionID] = question.Options
+	t.questions[question.InteractionID] = question
 }
 
+// answered is the transcript's only line for a question: an open one has a place of its own.
 func (t *transcript) answered(closed *protocol.InteractionClosed) {
-	answer := cmp.Or(closed.OptionID, string(closed.Outcome))
-	for _, option := range t.options[closed.InteractionID] {
+	question, answer := t.questions[closed.InteractionID], cmp.Or(closed.OptionID, string(closed.Outcome))
+	delete(t.questions, closed.InteractionID)
+	for _, option := range question.Options {
 		if option.OptionID == closed.OptionID {
 			answer = option.Name
 		}
 	}
-	delete(t.options, closed.InteractionID)
-	l := t.keyed(closed.InteractionID, "a request")
-	l.mark, l.style = "? ", faint
-	t.setText(l, l.text+" → "+clip(answer))
+	title, _ := describeRequest(question)
+	t.remark("? ", faint, termtext.Excerpt(title, 200)+" → "+answer)
 }
 
 func (t *transcript) ended(turn protocol.Turn) {
@@ -216,8 +214,9 @@ func (t *transcript) ended(turn protocol.Turn) {
 	if reason := endReason(turn); reason != "" {
 		text += " (" + reason + ")"
 	}
-	if !turn.StartedAt.IsZero() && turn.FailureClass != protocol.FailureHostRestarted {
-		text += " after " + duration(turn.EndedAt.Sub(turn.StartedAt))
+	// A crash's turn ends when the next host starts, which says nothing of how long it ran.
+	if took := turn.EndedAt.Sub(turn.StartedAt); !turn.StartedAt.IsZero() && took >= time.Second && turn.FailureClass != protocol.FailureHostRestarted {
+		text += " after " + duration(took)
 	}
 	if turn.Message != "" {
 		text += ": " + turn.Message

@@ -27,8 +27,9 @@ type Options struct {
 	Input, Output *os.File
 	// Client reaches a host, and must not start one: a viewer undoes no shutdown.
 	Client client.Options
-	// StartHost starts a host when the user asks for one.
+	// StartHost starts a host: at first, unless NoStart is set, and when the user asks.
 	StartHost func(context.Context) error
+	NoStart   bool
 	// Templates lists the kinds of session that the user may create.
 	Templates func(context.Context) ([]Template, error)
 	// Machine names the host's machine, if it is another one.
@@ -51,6 +52,12 @@ func Run(ctx context.Context, opts Options) error {
 	host := &link{changed: changed}
 	// Before the screen is taken, so that ssh can ask what it must and a mistake is a plain error.
 	c, err := host.connect(ctx, opts.Client)
+	if err != nil && isAbsence(err) && !opts.NoStart {
+		if err := opts.StartHost(ctx); err != nil {
+			return err
+		}
+		c, err = host.connect(ctx, opts.Client)
+	}
 	if err != nil && !isAbsence(err) {
 		return err
 	}
