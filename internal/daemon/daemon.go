@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/acp"
 	"github.com/runtimehost/runtime-host/internal/api"
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
 	"github.com/runtimehost/runtime-host/internal/config"
@@ -128,7 +127,7 @@ func (d *daemon) wire() {
 	root, env := d.owner.Path(), journal.RealEnv(d.log)
 	d.files = &fsys.Fenced{FS: env.FS}
 	env.FS = d.files
-	d.launcher = launch.New(launch.Options{Root: root, Log: d.log, StartAgent: acp.Start})
+	d.launcher = launch.New(launch.Options{Root: root, Log: d.log, StartAgent: d.startAgent})
 	d.host = &runner.Host{Env: env, Epoch: d.owner.Epoch(), Launcher: d.launcher, Slots: &runner.Slots{Max: *d.settings.MaxRunning, Go: env.Go}}
 	d.sessions = registry.New(registry.Options{Host: d.host, Root: root, Defaults: d.defaults, Busy: d.idle.add, Emptied: debug.FreeOSMemory})
 	operations := api.New(d, d.sessions)
