@@ -14,7 +14,6 @@ const (
 	MaxAttempts        = 3      // a task fails for good with this many failures
 	MaxSubagents       = 32     // below one lead, at every depth together
 	MaxSubagentDepth   = 3
-	MaxBindings        = 256 // agents bound to one connection
 	DefaultMaxHops     = 25
 )
 

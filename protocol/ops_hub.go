@@ -162,7 +162,8 @@ type ChannelListResult struct {
 }
 
 // HubPruneInput deletes acknowledged mail, channels that have ended and
-// finished jobs, if nothing has happened to them for OlderThanMs. Their ids stay used.
+// finished jobs, whose last event is at least OlderThanMs old; a mail's age
+// counts from its sending. Their ids stay used.
 type HubPruneInput struct {
 	Origin
 	OlderThanMs int64 `json:"olderThanMs"`

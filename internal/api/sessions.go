@@ -10,7 +10,7 @@ import (
 )
 
 func (a *API) serveSessions() {
-	immediate(a, protocol.OpSessionCreate, a.sessions.Create)
+	immediate(a, protocol.OpSessionCreate, a.families().Create)
 	serve(a, protocol.OpSessionRemove, a.remove)
 	serve(a, protocol.OpSessionList, a.list)
 	serve(a, protocol.OpSessionQuery, a.snapshot)
@@ -24,7 +24,7 @@ func (a *API) serveSessions() {
 	mutation(a, protocol.OpQueueEdit, (*runner.Runner).Edit)
 	mutation(a, protocol.OpQueuePause, (*runner.Runner).Pause)
 	mutation(a, protocol.OpQueueResume, (*runner.Runner).Resume)
-	mutation(a, protocol.OpSessionUpdate, (*runner.Runner).Update)
+	mutation(a, protocol.OpSessionUpdate, a.families().Update)
 	mutation(a, protocol.OpSessionPark, (*runner.Runner).Park)
 	mutation(a, protocol.OpSessionRevive, (*runner.Runner).Revive)
 	mutation(a, protocol.OpSessionKill, (*runner.Runner).Kill)

@@ -16,6 +16,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
 	"github.com/runtimehost/runtime-host/internal/config"
 	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/hub"
 	"github.com/runtimehost/runtime-host/internal/journal"
 	"github.com/runtimehost/runtime-host/internal/launch"
 	"github.com/runtimehost/runtime-host/internal/registry"
@@ -56,6 +57,7 @@ type daemon struct {
 	host     *runner.Host
 	launcher *launch.Launcher
 	sessions *registry.Registry
+	hub      *hub.Hub
 	server   *server.Server
 	idle     idleTimer
 	handover handover
@@ -131,10 +133,11 @@ func (d *daemon) wire() {
 	d.host = &runner.Host{Env: env, Epoch: d.owner.Epoch(), Launcher: d.launcher, Slots: &runner.Slots{Max: *d.settings.MaxRunning, Go: env.Go}}
 	d.sessions = registry.New(registry.Options{Host: d.host, Root: root, Defaults: d.defaults, Busy: d.idle.add, Emptied: debug.FreeOSMemory})
 	operations := api.New(d, d.sessions)
+	d.wireHub(operations)
 	d.server = server.New(server.Options{
 		Accepted: protocol.Accepted{
 			RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), Version: buildinfo.Version,
-			Features: []string{protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureSummaries, protocol.FeatureRestart},
+			Features: []string{protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart},
 		},
 		Handle: operations.Handle, SpoolDir: root, Busy: d.idle.add, Log: d.log,
 	})
@@ -157,6 +160,7 @@ func (d *daemon) start(ctx context.Context, listener net.Listener, ready func(ro
 		d.log.Error("writing host.json failed; trying again", "error", err)
 	}
 	ready(info)
+	d.hub.Start()
 	d.background.Go(func() {
 		if err := d.launcher.AwaitPredecessors(ctx); err != nil && ctx.Err() == nil {
 			d.log.Warn("can't tell whether an earlier host's children are gone", "error", err)
@@ -203,6 +207,7 @@ func (d *daemon) drain(why error, listener net.Listener) {
 	restarting := d.handover.due(why)
 	d.server.SetRestarting(restarting)
 	d.host.Slots.Shut(func() {})
+	await(d.hub.Close)
 	await(func(done func()) { d.sessions.Close(restarting, done) })
 	if listener != nil {
 		_ = listener.Close()

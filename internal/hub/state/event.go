@@ -1,0 +1,265 @@
+// Package state is the rules of mail, channels and tasks, with no clock,
+// randomness or I/O. A [Step] decides an event, [State.Apply] folds it, and a
+// [View] answers queries.
+//
+// Each atomic step is one event, which states its consequences: the mails that
+// it makes, the cards and the spec that it owes, the tasks that it unblocks. So
+// the state holds only what is still open. All that has ended, and every text,
+// is found again in the log, by the keys of [Keys].
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Type says what an event records.
+type Type string
+
+// The types of event.
+const (
+	MailSent       Type = "mail_sent"
+	MailAcked      Type = "mail_acked"
+	Delivered      Type = "delivered"  // cards and specs that are in their sessions' ledgers
+	AgentLeft      Type = "agent_left" // its unread mail goes with it
+	ChannelCreated Type = "channel_created"
+	ChannelPosted  Type = "channel_posted"
+	ChannelEnded   Type = "channel_ended"
+	JobCreated     Type = "job_created"
+	TaskCreated    Type = "task_created"
+	TaskDispatched Type = "task_dispatched"
+	TaskReported   Type = "task_reported"
+	Pruned         Type = "pruned"      // ends the lines that a pruning wrote
+	IDsRetired     Type = "ids_retired" // of pruned mutations
+)
+
+// Event is one line of the hub's log. Its type says which fields it has.
+type Event struct {
+	Seq       int64              `json:"seq"`
+	Type      Type               `json:"type"`
+	At        time.Time          `json:"at"`
+	HostEpoch string             `json:"hostEpoch"`
+	Mutation  *protocol.Mutation `json:"mutation,omitzero"`
+	// Order counts the events that send something. Unlike Seq, it outlasts a pruning.
+	Order int64 `json:"order,omitzero"`
+	// Number is a new channel's or job's place in its list.
+	Number int64 `json:"number,omitzero"`
+
+	From     string `json:"from,omitzero"`
+	FromName string `json:"fromName,omitzero"`
+	Subject  string `json:"subject,omitzero"`
+	// Text is a body, a post, an objective, a spec or a summary.
+	Text  string `json:"text,omitzero"`
+	Hop   int    `json:"hop,omitzero"`
+	Mails []Copy `json:"mails,omitzero"`
+
+	// Channel is set when one is created or ends, and Post when one is posted in.
+	Channel *protocol.Channel `json:"channel,omitzero"`
+	Post    *Post             `json:"post,omitzero"`
+
+	// Job and Task are as the event leaves them.
+	Job      *Job      `json:"job,omitzero"`
+	Task     *Task     `json:"task,omitzero"`
+	Dispatch *Dispatch `json:"dispatch,omitzero"`
+	// Unblocked tasks become ready. Stranded ones never will.
+	Unblocked []string `json:"unblocked,omitzero"`
+	Stranded  []string `json:"stranded,omitzero"`
+	// ByHost marks a report that the worker did not make.
+	ByHost bool `json:"byHost,omitzero"`
+
+	// Agent acknowledged or left. IDs are of acknowledged mails or delivered messages.
+	Agent string   `json:"agent,omitzero"`
+	IDs   []string `json:"ids,omitzero"`
+	// Retired maps ids of one Operation to their fingerprints.
+	Operation string            `json:"operation,omitzero"`
+	Retired   map[string]string `json:"retired,omitzero"`
+}
+
+// Copy is an event's text as one reader's mail.
+type Copy struct {
+	MailID  string `json:"mailId"`
+	Mailbox string `json:"mailbox"`
+	Reader  string `json:"reader"`
+	// Card is the message id of its card, if it gets one.
+	Card string `json:"card,omitzero"`
+}
+
+// Append appends the event as a JSON object.
+func (e *Event) Append(dst []byte) ([]byte, error) {
+	buf := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(buf)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(e)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// Decode reads a line back. One of an unknown type changes no state.
+func Decode(line []byte) (*Event, error) {
+	e := new(Event)
+	if err := json.Unmarshal(line, e); err != nil {
+		return nil, err
+	}
+	if !e.whole() {
+		return nil, errors.New("the line lacks a field that its type needs")
+	}
+	return e, nil
+}
+
+func (e *Event) whole() bool {
+	switch e.Type {
+	case ChannelCreated, ChannelEnded:
+		return e.Channel != nil
+	case ChannelPosted:
+		return e.Post != nil
+	case JobCreated:
+		return e.Job != nil
+	case TaskCreated:
+		return e.Job != nil && e.Task != nil
+	case TaskDispatched, TaskReported:
+		return e.Job != nil && e.Task != nil && e.Dispatch != nil
+	}
+	return e.Type != ""
+}
+
+// ChannelID is that of the channel to which the event belongs, if any.
+func (e *Event) ChannelID() string {
+	switch {
+	case e.Post != nil:
+		return e.Post.ChannelID
+	case e.Channel != nil:
+		return e.Channel.ChannelID
+	}
+	return ""
+}
+
+// Delivery is a message that the hub owes a session: a card or a spec.
+type Delivery struct {
+	MessageID string `json:"messageId"`
+	SessionID string `json:"sessionId"`
+	Order     int64  `json:"order"`
+	// From is set for a card, and DispatchID for a spec.
+	From       *protocol.Sender `json:"from,omitzero"`
+	DispatchID string           `json:"dispatchId,omitzero"`
+}
+
+// Deliveries lists what the event owes.
+func (e *Event) Deliveries() []Delivery {
+	var owed []Delivery
+	name := e.FromName
+	if e.Type == TaskReported {
+		name = e.Task.Title
+	}
+	for _, c := range e.Mails {
+		if c.Card != "" {
+			from := &protocol.Sender{Kind: "agent", SessionID: e.From, Name: name, Mailbox: c.Mailbox, MailID: c.MailID}
+			owed = append(owed, Delivery{MessageID: c.Card, SessionID: c.Reader, Order: e.Order, From: from})
+		}
+	}
+	if d := e.Dispatch; e.Type == TaskDispatched && d.Spec != "" {
+		owed = append(owed, Delivery{MessageID: d.Spec, SessionID: d.Worker, Order: e.Order, DispatchID: d.DispatchID})
+	}
+	return owed
+}
+
+// The ids that the hub makes are random, and stored in the event that needs
+// them. So no client can have used one, and a delivery that is repeated has the
+// same. A card's id starts with its mail's hop, which thus outlasts the mail.
+const (
+	cardPrefix = "card:"
+	specPrefix = "spec:"
+)
+
+func cardID(hop int, random string) string { return cardPrefix + strconv.Itoa(hop) + ":" + random }
+
+// HopAfter is the hop of mail that is sent in the turn which a message started.
+func HopAfter(source protocol.SourceMessage) int {
+	if source.From == nil {
+		return 0
+	}
+	digits, _, _ := strings.Cut(strings.TrimPrefix(source.MessageID, cardPrefix), ":")
+	hop, _ := strconv.Atoi(digits)
+	return hop + 1
+}
+
+// An id's key starts with the operation that makes such ids, so each kind has a namespace.
+func idKey(operation, id string) string { return operation + " " + id }
+func mailKey(id string) string          { return idKey(protocol.OpMailSend.Name, id) }
+func channelKey(id string) string       { return idKey(protocol.OpChannelCreate.Name, id) }
+func jobKey(id string) string           { return idKey(protocol.OpJobCreate.Name, id) }
+func taskKey(id string) string          { return idKey(protocol.OpTaskCreate.Name, id) }
+func dispatchKey(id string) string      { return idKey(protocol.OpTaskDispatch.Name, id) }
+
+// Lists are read by counting: every channel, every job, a channel's posts, a job's events.
+const (
+	channelList = "channels"
+	jobList     = "jobs"
+)
+
+func nth(list string, n int64) string          { return list + " " + strconv.FormatInt(n, 10) }
+func postKey(channelID string, n int64) string { return nth("post "+channelID, n) }
+func stepKey(jobID string, n int64) string     { return nth("step "+jobID, n) }
+
+// Keys lists, in no order, the keys under which an event must be found again.
+func Keys(e *Event) []string {
+	var keys []string
+	if e.Mutation != nil {
+		keys = append(keys, idKey(e.Mutation.Operation, e.Mutation.ID))
+	}
+	if e.Type != MailSent {
+		for _, c := range e.Mails {
+			keys = append(keys, mailKey(c.MailID))
+		}
+	}
+	if e.Job != nil {
+		keys = append(keys, stepKey(e.Job.JobID, e.Job.Step))
+	}
+	if e.Channel != nil && e.Type != ChannelCreated {
+		keys = append(keys, channelKey(e.Channel.ChannelID))
+	}
+	switch e.Type {
+	case ChannelCreated:
+		keys = append(keys, nth(channelList, e.Number))
+	case ChannelPosted:
+		keys = append(keys, postKey(e.Post.ChannelID, e.Post.Seq))
+	case JobCreated:
+		keys = append(keys, nth(jobList, e.Number))
+	case TaskDispatched:
+		keys = append(keys, taskKey(e.Task.TaskID))
+		if e.Dispatch.Spec != "" {
+			keys = append(keys, e.Dispatch.Spec)
+		}
+	case TaskReported:
+		keys = append(keys, taskKey(e.Task.TaskID), dispatchKey(e.Dispatch.DispatchID))
+		for _, ids := range [][]string{e.Unblocked, e.Stranded} {
+			for _, id := range ids {
+				keys = append(keys, taskKey(id))
+			}
+		}
+	case IDsRetired:
+		for id := range e.Retired {
+			keys = append(keys, idKey(e.Operation, id))
+		}
+	}
+	return keys
+}
+
+// Recorded returns the event that holds an operation's id, and the mutation
+// that a retry must match. Both are nil if the id is new.
+func (v *View) Recorded(operation, id string) (*Event, *protocol.Mutation, error) {
+	history, err := v.Find(idKey(operation, id))
+	if err != nil || len(history) == 0 {
+		return nil, nil, err
+	}
+	e := history[0]
+	if e.Type == IDsRetired {
+		return e, &protocol.Mutation{ID: id, Operation: operation, Fingerprint: e.Retired[id]}, nil
+	}
+	return e, cmp.Or(e.Mutation, &protocol.Mutation{ID: id, Operation: "a report's mail"}), nil
+}

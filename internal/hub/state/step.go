@@ -1,0 +1,81 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Step is what one decision may use. Its methods change nothing: each returns
+// an event without its header, or nil if there is nothing to record.
+type Step struct {
+	View
+	Now   time.Time
+	NewID func() string
+	// Agent finds a session by id or name. There being none is not_found.
+	Agent func(ref string) (protocol.Session, error)
+	// Hop is that of the mail which the step sends.
+	Hop, MaxHops int
+}
+
+// present is Agent for one that may have left.
+func (s *Step) present(ref string) (agent protocol.Session, found bool, err error) {
+	if agent, err = s.Agent(ref); errors.Is(err, protocol.ErrNotFound) {
+		return agent, false, nil
+	}
+	return agent, err == nil, err
+}
+
+// Matches reports whether an access list has a name. Unlike in a path, a slash
+// is a character like any other.
+func Matches(globs []string, name string) bool {
+	plain := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
+	return globs == nil || slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(plain(glob), plain(name))
+		return matched
+	})
+}
+
+func label(agent protocol.Session) string { return strconv.Quote(cmp.Or(agent.Name, agent.SessionID)) }
+
+func checkOutbound(from, to protocol.Session) error {
+	if from.Access != nil && !Matches(from.Access.OutboundTo, to.Name) {
+		return protocol.Errorf(protocol.ErrAccessDenied, "%s may not write to %s; address an agent that its access.outboundTo lists", label(from), label(to))
+	}
+	return nil
+}
+
+func checkAccess(from, to protocol.Session) error {
+	if err := checkOutbound(from, to); err != nil {
+		return err
+	}
+	if to.Access != nil && !Matches(to.Access.InboundFrom, from.Name) {
+		return protocol.Errorf(protocol.ErrAccessDenied, "%s takes no mail from %s; go through an agent that its access.inboundFrom lists", label(to), label(from))
+	}
+	return nil
+}
+
+func checkSound(agent protocol.Session) error {
+	if agent.State == protocol.StateDamaged {
+		return protocol.Errorf(protocol.ErrSessionDamaged, "the ledger of %s is damaged, so nothing was sent. See `runtime-host ledger verify` and `runtime-host ledger repair`", label(agent))
+	}
+	return nil
+}
+
+// shorten cuts a text to at most so many bytes, and marks the cut.
+func shorten(text string, size int) string {
+	const mark = "…"
+	switch {
+	case len(text) <= size:
+		return text
+	case size < len(mark):
+		return ""
+	}
+	return strings.ToValidUTF8(text[:size-len(mark)], "") + mark
+}
