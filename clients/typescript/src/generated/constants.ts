@@ -22,8 +22,6 @@ export const INTERACTION_PERMISSION = "permission";
 export const JOB_MAILBOX = "job:";
 /** a task fails for good with this many failures */
 export const MAX_ATTEMPTS = 3;
-/** agents bound to one connection */
-export const MAX_BINDINGS = 256;
 /** in one answer to mail.check */
 export const MAX_CHECKED_MAIL = 50;
 /** a Content's attachments and quotes together */

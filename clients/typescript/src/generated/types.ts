@@ -425,7 +425,7 @@ export interface HostSubscribeResult {
   sessions: Summary[];
 }
 
-/** HubPruneInput deletes acknowledged mail, channels that have ended and finished jobs, if nothing has happened to them for `olderThanMs`. Their ids stay used. */
+/** HubPruneInput deletes acknowledged mail, channels that have ended and finished jobs, whose last event is at least `olderThanMs` old; a mail's age counts from its sending. Their ids stay used. */
 export interface HubPruneInput {
   /** `originHostEpoch` is the epoch in which the mutation was first sent. */
   originHostEpoch?: string;
