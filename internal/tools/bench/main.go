@@ -1,0 +1,75 @@
+// Bench drives the real binary, and runs each floor and peer beside it, in
+// turns. It prints ratios, since only those carry over between machines.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var (
+	binary = flag.String("binary", "bin/runtime-host", "the binary to measure")
+	only   = flag.String("only", "", "run only these benchmarks, separated by commas")
+	rounds = flag.Int("rounds", 7, "how often each side is measured")
+	parent = flag.String("dir", "", "where to put the scratch files (default: the temporary directory)")
+)
+
+var benchmarks = []struct {
+	name string
+	run  func()
+}{
+	{"ack", ack}, {"clients", manyClients}, {"drain", drain}, {"submit", submitProcess}, {"output", output},
+	{"subscribers", subscribers}, {"start", start}, {"large", largeRoot}, {"open", openLong}, {"queue", longQueue},
+	{"rest", memoryAtRest}, {"memory", memoryAtWork},
+}
+
+// cleanups end what a benchmark has started, last first.
+var cleanups []func()
+
+func cleanUp() {
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+	cleanups = nil
+}
+
+func main() {
+	log.SetFlags(0)
+	if socket := os.Getenv(echoVariable); socket != "" {
+		echo(socket)
+		return
+	}
+	flag.Parse()
+	*binary = must(filepath.Abs(*binary))
+	defer cleanUp()
+	fmt.Println("| work | ours | beside | ratio (range) | target | |\n| --- | --- | --- | --- | --- | --- |")
+	for _, b := range benchmarks {
+		if *only == "" || slices.Contains(strings.Split(*only, ","), b.name) {
+			b.run()
+			cleanUp()
+		}
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// scratch returns a directory whose path is short enough for a socket.
+func scratch() string {
+	dir := must(os.MkdirTemp(*parent, "bench"))
+	cleanups = append(cleanups, func() { _ = os.RemoveAll(dir) })
+	return dir
+}
