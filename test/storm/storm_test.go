@@ -1,0 +1,171 @@
+// Package storm_test kills the real host again and again under concurrent
+// clients, and checks the four promises against all that they were told.
+package storm_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/proc/proctest"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/test/shelltest"
+)
+
+var (
+	kills = flag.Int("kills", 15, "how often to kill a host that is serving clients")
+	seed  = flag.Uint64("seed", 1, "decides the operations and when kills fall; the scheduling of processes is not replayed")
+)
+
+const (
+	actors = 6
+	// A round has sessions of its own, which bounds the histories. The root stays.
+	killsPerRound = 50
+)
+
+type totals struct {
+	kills, startUpKills, operations, modelled, replayed, resent int
+	messages, turns, cutTurns, runs, events, shown              int
+}
+
+type storm struct {
+	*testing.T
+	host   *hosttest.Host
+	random *rand.Rand
+	total  totals
+}
+
+func TestStorm(t *testing.T) {
+	s := &storm{T: t, host: hosttest.New(t), random: rand.New(rand.NewPCG(*seed, 0))}
+	// A copy of the binary tells this storm's keepers from those of other tests.
+	binary := filepath.Join(hosttest.TempDir(t), "runtime-host")
+	proctest.WriteFile(t, binary, string(hosttest.Must(os.ReadFile(s.host.Binary))(t)), 0o700)
+	s.host.Binary = binary
+	defer func() { t.Logf("-seed %d: %+v", *seed, s.total) }()
+	for s.total.kills < *kills {
+		s.round(min(killsPerRound, *kills-s.total.kills))
+	}
+	shelltest.Verify(t, s.host)
+}
+
+func (s *storm) round(kills int) {
+	s.host.Start()
+	goOn := func(in *protocol.SessionCreateInput) {
+		in.OnFailure, in.StopGraceMs = protocol.OnFailureContinue, new(int64(5))
+	}
+	targets := []*target{
+		{Session: shelltest.New(s, s.host, goOn), paused: true},
+		{Session: shelltest.New(s, s.host, goOn)},
+		{Session: shelltest.New(s, s.host, goOn)},
+		{Session: shelltest.New(s, s.host, goOn, shelltest.Steerable), steered: true},
+	}
+	targets[0].Pause()
+	places := []string{s.host.Binary}
+	for _, target := range targets {
+		places = append(places, target.Cwd)
+	}
+
+	s.rage(targets, kills)
+
+	for _, target := range targets {
+		target.Resume()
+		target.Drain()
+		events := target.Events()
+		target.account(s.T, events, &s.total)
+		shelltest.Equal(s, "what a subscriber was shown", target.shown, events[:min(len(target.shown), len(events))])
+		s.total.shown += len(target.shown)
+		if !target.steered {
+			target.checkLinearizable(s.T)
+			s.total.modelled += len(target.history)
+		}
+	}
+	// The last kill meets a turn whose descendants would stay for minutes.
+	targets[1].Start(proctest.Family() + "sleep 300")
+	proctest.Pids(s, targets[1].Cwd, proctest.FamilySize)
+	for _, target := range targets {
+		target.Client.Close()
+	}
+	s.host.Kill()
+	awaitNoProcess(s.T, places)
+}
+
+// rage returns with a host alive and every operation answered.
+func (s *storm) rage(targets []*target, kills int) {
+	var (
+		acting, following sync.WaitGroup
+		clients           []*actor
+		answered          atomic.Int64
+		calm              atomic.Bool
+	)
+	ctx, cancel := context.WithCancel(s.Context())
+	defer following.Wait()
+	defer acting.Wait()
+	defer cancel()
+	for _, target := range targets {
+		following.Go(func() {
+			if err := target.follow(ctx); ctx.Err() == nil {
+				s.Errorf("a subscriber: %v", err)
+			}
+		})
+	}
+	for i := range actors {
+		a := &actor{Client: s.host.Client(), name: fmt.Sprint("c", i), random: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
+		clients = append(clients, a)
+		acting.Go(func() {
+			defer a.Close()
+			for ; !calm.Load(); answered.Add(1) {
+				if err := a.act(ctx, targets[a.random.IntN(len(targets))]); err != nil {
+					if ctx.Err() == nil {
+						s.Errorf("%s: %v", a.name, err)
+					}
+					return
+				}
+			}
+		})
+	}
+	for range kills {
+		due := answered.Load() + 1 + s.random.Int64N(150)
+		hosttest.Eventually(s, "the clients to be served", func() bool { return answered.Load() >= due || s.Failed() })
+		if s.Failed() {
+			s.FailNow()
+		}
+		s.host.Kill()
+		s.total.kills++
+		if s.random.IntN(4) == 0 {
+			s.killDuringStartUp()
+		}
+		s.host.Start()
+	}
+	calm.Store(true)
+	timer := time.AfterFunc(hosttest.Patience, cancel)
+	acting.Wait()
+	if !timer.Stop() {
+		s.Fatal("a client never got its answer")
+	}
+	for _, a := range clients {
+		s.total.replayed += a.replayed
+		s.total.resent += a.resent
+	}
+}
+
+// killDuringStartUp aims at recovery. It may also fall just before or after.
+func (s *storm) killDuringStartUp() {
+	cmd := s.host.Command("serve")
+	if err := cmd.Start(); err != nil {
+		s.Fatal(err)
+	}
+	time.Sleep(time.Duration(s.random.Int64N(int64(25 * time.Millisecond))))
+	_ = cmd.Process.Kill()
+	if _ = cmd.Wait(); cmd.ProcessState.Exited() {
+		s.Fatalf("a host could not start after a kill: %v", cmd.ProcessState)
+	}
+	s.total.startUpKills++
+}
