@@ -42,8 +42,8 @@ func (r *Report) findCrash(root *ledger.Root) {
 		return
 	}
 	r.Crash = &crash{Epoch: dead.ID, At: dead.Last, Torn: []string{}}
-	if next := slices.Index(r.Epochs, dead) + 1; !pending && next < len(r.Epochs) {
-		r.Crash.Recovered = r.Epochs[next].First
+	if !pending {
+		r.Crash.Recovered = dead.recovered
 	}
 	for _, l := range r.Lanes {
 		if l.torn.Torn > 0 {

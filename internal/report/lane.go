@@ -117,6 +117,7 @@ func (l *lane) observe(line ledger.Line, e protocol.Event, _ *session.State) {
 	t := l.openTurn()
 	if t != nil && t.epoch != nil && t.epoch != host {
 		t.cutShort()
+		t.epoch.recovered = min(cmp.Or(t.epoch.recovered, at), at)
 	}
 	switch b := e.Body.(type) {
 	case *protocol.MessageQueued:

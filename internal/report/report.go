@@ -75,6 +75,8 @@ type epoch struct {
 	Last  instant `json:"last"`
 	// Crashed is set if the host left a turn open, or its host.json behind.
 	Crashed bool `json:"crashed,omitzero"`
+
+	recovered instant // when a later host first dealt with such a turn
 }
 
 // Build reads the logs. The hub's adds the mail of the sessions among them.

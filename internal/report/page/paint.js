@@ -84,9 +84,10 @@ function paintAxis() {
   for (const fold of folds) {
     const [from, to] = [Math.max(xOf(fold.from), view.left), Math.min(xOf(fold.to), view.right)];
     box("page", from, AXIS, to - from, view.height);
-    if (to - from > 56) {
-      label(`⋯ ${duration(fold.length)} ⋯`, (from + to) / 2, AXIS - 11, to - from + 30, { align: "center" });
-      taken.push([from - 40, to + 40]);
+    if (to - from > 36) {
+      const middle = (from + to) / 2;
+      const width = label(`+${duration(fold.length).split(" ", 2).join(" ")}`, middle, AXIS - 11, 80, { align: "center", font: "italic 11.5px" });
+      taken.push([middle - width / 2 - 44, middle + width / 2 + 44]);
     }
   }
   const steps = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 3e5, 9e5, 36e5];
@@ -220,14 +221,19 @@ function paintSelection() {
 
 function paintEpochs() {
   label(day(scale.time(view.from)), 2, AXIS - 11, view.left - 40);
-  let taken = -Infinity;
+  let [taken, lastX] = [-Infinity, -Infinity];
   const flag = (at, text, fill, before) => {
     const x = Math.round(xOf(scale.place(at)));
-    if (x < view.left || x > view.right) return;
+    if (x < view.left || x > view.right || (!before && x - lastX < 4)) return;
+    lastX = before ? lastX : x;
     for (let y = 4; y < view.height; y += 7) if (y < AXIS - 22 || y >= AXIS - 3) box(fill, x, y, 1.5, 4);
-    if (x - (before ? 50 : 0) < taken) return;
-    const width = label(text, x + (before ? -6 : 7), 11, 200, { fill, font: "600 11.5px", align: before ? "right" : "left" });
-    taken = before ? x : x + width + 12;
+    const font = "600 11.5px";
+    if (before) {
+      box("panel", x - 48, 2, 46, 18); // a crash matters more than the label that it may cover
+      label(text, x - 6, 11, 44, { fill, font, align: "right" });
+    } else if (x > taken) {
+      taken = x + 12 + label(text, x + 7, 11, 200, { fill, font });
+    }
   };
   report.epochs.forEach((epoch, i) => {
     flag(epoch.first, `${i ? "new host" : "host"} ${shortId(epoch.id)}`, "soft", false);

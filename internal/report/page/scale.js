@@ -24,9 +24,9 @@ function makeScale() {
   const stretches = busyStretches();
   const busy = Math.max(20, stretches.reduce((sum, [from, to]) => sum + to - from, 0));
   const gaps = stretches.slice(1).map(([from], i) => from - stretches[i][1]);
-  // The longest that a gap may look: all together, they get less room than the work.
-  let longest = busy / 10;
-  while (gaps.reduce((sum, gap) => sum + Math.min(gap, longest), 0) > busy / 2) longest *= 0.8;
+  // The longest that a gap may look: all together, they get a fifth of the axis.
+  let longest = busy / 14;
+  while (gaps.reduce((sum, gap) => sum + Math.min(gap, longest), 0) > busy / 4) longest *= 0.8;
 
   const knots = [];
   const folds = [];

@@ -21,7 +21,7 @@ function fillCard(id, tone, entries, otherwise) {
   const card = byId(id);
   if (!entries.length) card.append(el("div", "entry", note(otherwise)));
   else card.classList.add(tone);
-  appendPaged(card, entries, (make) => make(), 12);
+  appendPaged(card, entries, (make) => make(), 6);
 }
 
 function headline() {
@@ -68,7 +68,7 @@ function lostEntries() {
     note("What follows that line is unknown. To see what a repair would lose:"), el("code", "command", report.repairCommand)));
   entries.push(...cutTurns.map((turn) => () => entry(turn.lane.name, null, ...lossesOf(turn))));
   for (const torn of crash?.torn ?? []) entries.push(() => entry("A half-written line", null, note(`It was never acknowledged: ${torn}`)));
-  if (entries.length && !report.faults.length) entries.push(() => el("div", "entry", note("No acknowledged message was lost.")));
+  if (entries.length && !report.faults.length) entries.unshift(() => el("div", "entry", note("No acknowledged message was lost.")));
   return entries;
 }
 

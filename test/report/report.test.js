@@ -1,0 +1,185 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { writeHistory } from "./history.js";
+import { agent, launchBrowser, Machine, openPage, painted } from "./rig.js";
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+async function started(t) {
+  const machine = new Machine();
+  t.after(() => machine.end());
+  await machine.start();
+  return machine;
+}
+
+async function open(t, file, options) {
+  const { page, troubles } = await openPage(browser, file, options);
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(troubles, []);
+  });
+  assert.deepEqual(troubles, []);
+  return page;
+}
+
+async function shot(page, name) {
+  await painted(page);
+  if (process.env.SHOTS) await page.screenshot({ path: path.join(process.env.SHOTS, `${name}.png`), fullPage: true });
+}
+
+async function says(page, selector, ...texts) {
+  const shown = await page.locator(selector).textContent();
+  for (const text of texts) assert.ok(shown.includes(text), `${selector} lacks ${JSON.stringify(text)}: ${shown}`);
+}
+
+/** The share of the timeline's columns that have a pixel of a colour. */
+async function columnsOf(page, colour) {
+  await painted(page);
+  return page.evaluate((name) => {
+    const canvas = document.querySelector("canvas");
+    const want = parseInt(getComputedStyle(canvas).getPropertyValue(`--${name}`).slice(1), 16);
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const columns = new Set();
+    for (let i = 0; i < data.length; i += 4) if (((data[i] << 16) | (data[i + 1] << 8) | data[i + 2]) === want) columns.add((i / 4) % canvas.width);
+    return columns.size / canvas.width;
+  }, colour);
+}
+
+const ledgerFile = (machine, name) => path.join(machine.root, "sessions", machine.call("session.query", { name }).session.sessionId, "0000000000000001.jsonl");
+
+test("it says what was running, what was lost and what runs next, before and after recovery", async (t) => {
+  const machine = await started(t);
+  machine.cli("session", "create", "deploy", "--steerable");
+  machine.cli("session", "create", "tests", "--on-failure", "continue");
+  machine.cli("session", "create", "agent", "--backend", "acp", "--", agent);
+  for (const text of ["echo step $((1+2)); sleep 600", "echo held"]) machine.cli("submit", "-s", "deploy", text);
+  for (const text of ["sleep 0.2; exit 4", "echo waits; sleep 601", "echo goes on"]) machine.cli("submit", "-s", "tests", text);
+  machine.cli("submit", "-s", "agent", "ask Delete the database");
+  await machine.sees("deploy", /step 3/);
+  machine.cli("steer", "-s", "deploy", "use the mirror");
+  await machine.sees("deploy", /steering_message/);
+  await machine.sees("tests", /"text":"waits/);
+  await machine.sees("agent", /interaction_opened/);
+
+  const live = await open(t, machine.report());
+  await says(live, "h1", "3 turns running");
+  await says(live, "#running", "waiting for user now");
+  const file = ledgerFile(machine, "deploy");
+  await machine.end("SIGKILL");
+  appendFileSync(file, '{"seq":99,"type":"outp');
+
+  const common = async (page) => {
+    await says(page, "h1", "A crash cut 3 turns short");
+    await says(page, "#running", "deploy", "sleep 600", "sleep 601", "failed (host_restarted)");
+    await says(page, "#lost", "step 3", "use the mirror", "Delete the database", "half-written", "No acknowledged message was lost");
+    await says(page, "#next .entry:has-text('deploy')", "1 paused", "echo held", "runtime-host queue resume -s deploy");
+    await says(page, "#detail", "cut short", "step 3", `${path.relative(machine.root, file)}:2`);
+    for (const colour of ["cut", "failed", "queued", "steering", "approval"]) assert.ok((await columnsOf(page, colour)) > 0, colour);
+  };
+  const before = await open(t, machine.report());
+  await shot(before, "before");
+  await common(before);
+  await says(before, "#lede", "No host has started since");
+  await says(before, "#next .entry:has-text('tests')", "will run when a host starts", "echo goes on");
+
+  await machine.start();
+  await machine.sees("tests", /"text":"goes on\\n"[^]*turn_ended/);
+  await machine.end("SIGTERM");
+  const later = await open(t, machine.report(), { colorScheme: "dark" });
+  await shot(later, "after-dark");
+  await common(later);
+  await says(later, "#lede", "A new host recovered");
+  await says(later, "#next .entry:has-text('tests')", "run since", "echo goes on");
+  const background = () => later.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.equal(await background(), "rgb(14, 17, 23)");
+  await later.getByRole("button", { name: "Light mode" }).click();
+  assert.equal(await background(), "rgb(244, 245, 248)");
+
+  const phone = await open(t, machine.report("tests"), { viewport: { width: 390, height: 800 } });
+  await shot(phone, "phone");
+  await says(phone, "h1", "A crash cut 1 turn short");
+  assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), 390);
+});
+
+test("markup in names, messages and output stays text", async (t) => {
+  const machine = await started(t);
+  const name = `<img src=x onerror=alert(1)>"'&amp;`;
+  const markup = `</script><script>alert(2)</script><!--<script> <b id=planted>x</b></pre><style>*{display:none}</style>`;
+  writeFileSync(path.join(machine.dir, "out"), Buffer.concat([Buffer.from(`${markup}\n\x1b[31mred\x1b[0m \u202eevil `), Buffer.from([0xff, 10])]));
+  machine.cli("session", "create", name);
+  for (const text of [`cat out; sleep 600 # ${markup}`, `# ${markup}`]) machine.cli("submit", "-s", name, text);
+  await machine.sees(name, /"type":"output"/);
+  await machine.end("SIGKILL");
+
+  const page = await open(t, machine.report());
+  await page.locator("canvas").hover({ position: { x: 900, y: 68 } });
+  await shot(page, "markup");
+  await says(page, "#tip", markup);
+  await says(page, "#running", name, markup);
+  await says(page, "#next", name, markup);
+  await says(page, "#detail", name, `${markup}\nred \\u202eevil \\xff`);
+  assert.equal(await page.locator("img, #planted").count(), 0);
+  assert.equal(await page.locator("script, style").count(), 3);
+});
+
+test("damage is named, and what precedes it is shown", async (t) => {
+  const machine = await started(t);
+  for (const text of ["echo first", "echo second"]) machine.cli("run", "-s", "job", text);
+  const file = ledgerFile(machine, "job");
+  await machine.end("SIGTERM");
+  await says(await open(t, machine.report()), "h1", "No crash has cut anything short");
+
+  writeFileSync(file, readFileSync(file, "utf8").replace("echo second", "echo sekond"));
+  const page = await open(t, machine.report());
+  await says(page, "#lost", "0000000000000001.jsonl:6: the checksum does not match", "ledger repair");
+  await says(page, "#detail", "echo first");
+});
+
+test("an empty root has a page too", async (t) => {
+  const machine = await started(t);
+  await machine.end("SIGKILL");
+  const page = await open(t, machine.report());
+  await page.locator("#timeline").press("ArrowRight");
+  await says(page, "h1", "crashed with no turn running");
+});
+
+test("10,000 turns over five days can be explored by keyboard and pointer", async (t) => {
+  const machine = new Machine();
+  writeHistory(machine.root, 20, 500);
+  const page = await open(t, machine.report());
+  await shot(page, "many");
+  await says(page, "#source", "10,000 turns");
+  await says(page, "#detail", "result of 19.499!", "cut short");
+  assert.ok((await page.locator("*").count()) < 1000, "the page's elements don't grow with the turns");
+
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  for (let tabs = 0; (await page.evaluate(() => document.activeElement.id)) !== "timeline"; tabs++) {
+    assert.ok(tabs < 30, "Tab reaches the timeline");
+    await press("Tab");
+  }
+  await press("ArrowLeft", "ArrowLeft");
+  await says(page, "#detail", "result of 19.497!");
+  await press("Home", "ArrowRight", "ArrowDown");
+  await says(page, "#detail", "result of 18.1!");
+  await press("0");
+  await shot(page, "many-all");
+  assert.ok((await columnsOf(page, "completed")) > 0.5, "the nights don't squash the work");
+
+  await press("/");
+  await page.keyboard.type("result of 3.250!");
+  await says(page, "#found", "1 of 10,000");
+  await press("Tab", "Tab", "Enter", "Escape", "z");
+  await says(page, "#detail", "job 3.250");
+  await shot(page, "many-one");
+  await press("ArrowUp");
+  await says(page, "#detail", "job 4.250");
+  await painted(page);
+  const { width, height } = await page.locator("canvas").boundingBox();
+  await page.locator("canvas").click({ position: { x: width / 2, y: height - 26 } });
+  await says(page, "#detail", "job 3.250");
+});
