@@ -17,31 +17,38 @@ type Call struct {
 	answered atomic.Bool
 }
 
-// Reply answers with a result, or with the refusal in err. It never waits for the peer.
+// Reply answers with a result, or with the refusal in err. It never waits for
+// the peer, and keeps nothing of the result.
 func (c *Call) Reply(result any, err error) {
-	c.answer(func() (any, error) { return result, err }, true)
+	if !c.answered.Swap(true) {
+		c.Conn.sendNow(job{answers: c, write: func(out *Frames) { c.respond(out, result, err) }})
+	}
 }
 
 // ReplyLater answers with what compute returns once the peer is ready to read
 // it, so that a peer that doesn't read can't pile up large answers. No frame of
 // a feed that compute opens precedes the answer, and none of one that it closes follows.
-func (c *Call) ReplyLater(compute func() (any, error)) { c.answer(compute, false) }
+func (c *Call) ReplyLater(compute func() (any, error)) {
+	if !c.answered.Swap(true) {
+		c.Conn.send(job{answers: c, write: func(out *Frames) {
+			result, err := compute()
+			c.respond(out, result, err)
+		}})
+	}
+}
 
-func (c *Call) answer(compute func() (any, error), inline bool) {
-	if c.answered.Swap(true) {
+func (c *Call) respond(out *Frames, result any, err error) {
+	if out.broken {
 		return
 	}
-	c.Conn.send(job{answers: c, write: func(out *Frames) {
-		result, err := compute()
-		if err == nil {
-			err = out.append(&protocol.Response{RequestID: c.id, OK: true, Result: result})
-		}
-		if err != nil {
-			refusal := *protocol.AsError(err)
-			refusal.Restarting = refusal.Code == protocol.ErrHostDraining && c.Conn.server.restarting.Load()
-			out.Add(&protocol.Response{RequestID: c.id, Error: &refusal})
-		}
-	}}, inline)
+	if err == nil {
+		err = out.append(&protocol.Response{RequestID: c.id, OK: true, Result: result})
+	}
+	if err != nil {
+		refusal := *protocol.AsError(err)
+		refusal.Restarting = refusal.Code == protocol.ErrHostDraining && c.Conn.server.restarting.Load()
+		out.Add(&protocol.Response{RequestID: c.id, Error: &refusal})
+	}
 }
 
 // Wait marks the call as one that ends, unanswered, with its connection's input.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,6 +28,8 @@ type Conn struct {
 	server *Server
 	socket *net.UnixConn
 	raw    syscall.RawConn
+	// backlog is the size of the answers that are made up and wait behind a write.
+	backlog atomic.Int64
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -50,7 +53,7 @@ func (c *Conn) serve() {
 	c.end()
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		_ = c.socket.SetWriteDeadline(time.Now().Add(closeTimeout))
-		c.send(job{write: func(out *Frames) { out.Add(&protocol.ErrorFrame{Error: *refusal}) }}, false)
+		c.send(job{write: func(out *Frames) { out.Add(&protocol.ErrorFrame{Error: *refusal}) }})
 	}
 	c.mu.Lock()
 	for (c.inFlight > 0 && err == nil || c.writing) && !c.aborted {
@@ -118,7 +121,7 @@ func (c *Conn) readFrame(input *bufio.Reader, greeted bool, use func(protocol.Fr
 }
 
 func (c *Conn) readLarge(input *bufio.Reader, size int, greeted bool, use func([]byte) error) error {
-	held, err := c.server.spools.open(size)
+	held, err := c.server.spools.open(size, c.evict)
 	if err != nil {
 		c.server.opts.Log.Warn("closed a connection: there is no room for its frame", "error", err)
 		return err
@@ -156,7 +159,7 @@ func (c *Conn) greet(frame protocol.Frame) error {
 	if hello.ProtocolMin > protocol.Version || hello.ProtocolMax < protocol.Version {
 		answer, err = &protocol.Incompatible{ProtocolMin: protocol.Version, ProtocolMax: protocol.Version}, errIncompatible
 	}
-	c.send(job{write: func(out *Frames) { out.Add(answer) }}, true)
+	c.sendNow(job{write: func(out *Frames) { out.Add(answer) }})
 	return err
 }
 
@@ -174,25 +177,6 @@ func (c *Conn) dispatch(frame protocol.Frame) error {
 	c.server.opts.Handle(call)
 	call.Input, call.Operation = nil, ""
 	return nil
-}
-
-// awaitTurn holds the reading back while too many requests are in flight.
-func (c *Conn) awaitTurn() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for !c.aborted && !c.draining {
-		switch {
-		case c.inFlight >= protocol.MaxInFlight:
-			c.changed.Wait()
-		case c.inFlight >= strictInFlight && c.server.inFlight.Load() > busyInFlight:
-			timer := time.AfterFunc(time.Second, c.changed.Broadcast) // others' progress wakes nobody
-			c.changed.Wait()
-			timer.Stop()
-		default:
-			return true
-		}
-	}
-	return false
 }
 
 // end follows the end of the input. It ends waits and feeds, and nothing else.
@@ -225,6 +209,12 @@ func (c *Conn) drain() {
 	c.changed.Broadcast()
 	c.mu.Unlock()
 	_ = c.socket.CloseRead()
+}
+
+// evict closes a stalled connection, whose spool is needed for others.
+func (c *Conn) evict() {
+	c.server.opts.Log.Warn("closed a stalled connection: those that don't read or finish their frames hold their limit of 2 GiB")
+	c.abort()
 }
 
 // abort gives up on whatever is unsent.

@@ -35,19 +35,22 @@ func (f *Feed) Open(source Source) error {
 	c := f.conn
 	c.CloseFeed(f.id)
 	c.mu.Lock()
-	full, ended := len(c.feeds) >= protocol.MaxSubscriptions, c.ended && !c.draining
+	open := len(c.feeds)
+	full := open >= protocol.MaxSubscriptions || open >= strictFeeds && c.server.feeds.Load() >= busyFeeds
+	ended := c.ended && !c.draining
 	if !full && !ended {
 		if c.feeds == nil {
 			c.feeds = map[string]*Feed{}
 		}
 		c.feeds[f.id], f.source, f.finishing = f, source, c.ended
+		c.server.feeds.Add(1)
 	}
 	c.mu.Unlock()
 	if full || ended {
 		source.Close()
 	}
 	if full {
-		return protocol.Errorf(protocol.ErrLimitExceeded, "the connection has its limit of %d subscriptions; close some, or use host.subscribe", protocol.MaxSubscriptions)
+		return protocol.Errorf(protocol.ErrLimitExceeded, "the connection has %d subscriptions, which is its limit at present; close some, or use host.subscribe", open)
 	}
 	f.Wake()
 	return nil
@@ -105,6 +108,7 @@ func (f *Feed) close() {
 	}
 	c.mu.Unlock()
 	if source != nil {
+		c.server.feeds.Add(-1)
 		source.Close()
 	}
 }

@@ -2,8 +2,8 @@
 // requests to a handler, and flow control. It knows no operation.
 //
 // A connection costs one goroutine and a few KiB. Whatever its peer does, it
-// holds at most one unfinished frame and one unsent write, and those come out
-// of a budget that all connections share (see spool.go).
+// holds one unfinished frame, one unsent write and a short backlog of answers,
+// out of budgets that all connections share (see spool.go and flow.go).
 package server
 
 import (
@@ -22,9 +22,6 @@ import (
 
 const (
 	maxConnections = 4096
-	// Past busyInFlight requests in all, each connection is held to strictInFlight.
-	busyInFlight   = 32_768
-	strictInFlight = 32
 	// closeTimeout is how long Close waits for peers to take their last frames.
 	closeTimeout = time.Second
 )
@@ -47,8 +44,9 @@ type Options struct {
 type Server struct {
 	opts       Options
 	spools     spools
-	inFlight   atomic.Int64
 	restarting atomic.Bool
+	// The sums over all connections; see flow.go.
+	inFlight, backlog, feeds atomic.Int64
 	// These bound how many large frames are being decoded, and how many writes made up, at once.
 	decoding, encoding chan struct{}
 
@@ -68,7 +66,7 @@ func New(opts Options) *Server {
 	}
 	return &Server{
 		opts:     opts,
-		spools:   spools{dir: opts.SpoolDir},
+		spools:   spools{dir: opts.SpoolDir, maxMemory: spoolMemory, maxDisk: spoolDisk, files: map[*spool]struct{}{}},
 		decoding: make(chan struct{}, 2),
 		encoding: make(chan struct{}, 4),
 		conns:    map[string]*Conn{},

@@ -2,37 +2,46 @@ package server
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Bytes that wait on a peer, coming or going, stay in memory within a budget.
 // Past it they go to an unlinked file, so that peers who stall can neither
-// exhaust memory nor make others wait, and a slow reader is never dropped.
+// exhaust memory nor make others wait. Past the budget for files, the
+// connections that have held the most for the longest are closed.
 const (
 	spoolMemory = 24 << 20
 	spoolDisk   = 2 << 30
 )
 
-var errSpoolsFull = errors.New("stalled connections hold their limit of 2 GiB")
-
 type spools struct {
-	dir          string
-	memory, disk atomic.Int64
+	dir                string
+	maxMemory, maxDisk int64
+	memory             atomic.Int64
+
+	mu    sync.Mutex
+	files map[*spool]struct{} // but for the evicted
+	disk  int64               // their sizes together
 }
 
 // spool holds one frame, or one write.
 type spool struct {
-	of     *spools
-	buf    []byte   // has its final capacity
-	file   *os.File // or else this is set
+	of    *spools
+	buf   []byte   // has its final capacity
+	file  *os.File // or else this is set
+	evict func()
+	// Written under the spools' lock.
 	onDisk int64
+	moved  time.Time // when its peer last sent or took some
 }
 
-func (s *spools) open(size int) (*spool, error) {
-	if s.memory.Add(int64(size)) <= spoolMemory {
+func (s *spools) open(size int, evict func()) (*spool, error) {
+	if s.memory.Add(int64(size)) <= s.maxMemory {
 		return &spool{of: s, buf: make([]byte, 0, size)}, nil
 	}
 	s.memory.Add(-int64(size))
@@ -41,12 +50,16 @@ func (s *spools) open(size int) (*spool, error) {
 		return nil, err
 	}
 	_ = os.Remove(file.Name()) // at worst a stray dotfile
-	return &spool{of: s, file: file}, nil
+	held := &spool{of: s, file: file, evict: evict}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files[held] = struct{}{}
+	return held, nil
 }
 
 // hold returns a spool with a copy of data.
-func (s *spools) hold(data []byte) (*spool, error) {
-	held, err := s.open(len(data))
+func (s *spools) hold(data []byte, evict func()) (*spool, error) {
+	held, err := s.open(len(data), evict)
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +73,41 @@ func (s *spools) hold(data []byte) (*spool, error) {
 }
 
 func (s *spool) spill(data []byte) error {
-	s.onDisk += int64(len(data))
-	if s.of.disk.Add(int64(len(data))) > spoolDisk {
-		return errSpoolsFull
+	for _, stalled := range s.progress(len(data)) {
+		stalled.evict()
 	}
 	_, err := s.file.Write(data)
 	return err
+}
+
+// progress notes that the spool has moved, and by how much it grows. It returns those that must make room.
+func (s *spool) progress(growth int) (evicted []*spool) {
+	all := s.of
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s.onDisk, s.moved = s.onDisk+int64(growth), time.Now()
+	if _, counted := all.files[s]; counted {
+		all.disk += int64(growth)
+	}
+	cost := func(held *spool) float64 { return float64(held.onDisk) * float64(s.moved.Sub(held.moved)) }
+	for all.disk > all.maxDisk {
+		worst := s
+		for other := range all.files {
+			if worst == s || cost(other) > cost(worst) {
+				worst = other
+			}
+		}
+		all.forget(worst)
+		evicted = append(evicted, worst)
+	}
+	return evicted
+}
+
+func (s *spools) forget(held *spool) {
+	if _, counted := s.files[held]; counted {
+		delete(s.files, held)
+		s.disk -= held.onDisk
+	}
 }
 
 // fill adds at most limit bytes, with one read.
@@ -89,9 +131,17 @@ func (s *spool) bytes() ([]byte, error) {
 	if s.file == nil {
 		return s.buf, nil
 	}
-	data := make([]byte, s.onDisk)
-	_, err := s.file.ReadAt(data, 0)
-	return data, err
+	return s.appendTo(nil)
+}
+
+func (s *spool) appendTo(dst []byte) ([]byte, error) {
+	if s.file == nil {
+		return append(dst, s.buf...), nil
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, int(s.onDisk))[:start+int(s.onDisk)]
+	_, err := s.file.ReadAt(dst[start:], 0)
+	return dst, err
 }
 
 func (s *spool) writeTo(w io.Writer) error {
@@ -99,14 +149,26 @@ func (s *spool) writeTo(w io.Writer) error {
 		_, err := w.Write(s.buf)
 		return err
 	}
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, io.NewSectionReader(s.file, 0, s.onDisk), make([]byte, readBuffer))
-	return err
+	buf := make([]byte, readBuffer)
+	for at := int64(0); at < s.onDisk; at += readBuffer {
+		piece := buf[:min(readBuffer, s.onDisk-at)]
+		if _, err := s.file.ReadAt(piece, at); err != nil {
+			return err
+		}
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+		s.progress(0)
+	}
+	return nil
 }
 
 func (s *spool) close() {
 	s.of.memory.Add(-int64(cap(s.buf)))
-	s.of.disk.Add(-s.onDisk)
 	if s.file != nil {
+		s.of.mu.Lock()
+		s.of.forget(s)
+		s.of.mu.Unlock()
 		_ = s.file.Close() // it has no name, and nothing in it is needed
 	}
 }

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -20,7 +22,14 @@ type Frames struct {
 	err    error
 }
 
+// frameBuffers keeps large buffers too, until a collection: growing one makes several times its size in garbage.
 var frameBuffers = sync.Pool{New: func() any { return new(Frames) }}
+
+func newFrames(broken bool) *Frames {
+	f := frameBuffers.Get().(*Frames)
+	*f = Frames{buf: f.buf[:0], broken: broken}
+	return f
+}
 
 // Add appends a frame, and reports whether there is room for more.
 func (f *Frames) Add(frame protocol.Frame) bool {
@@ -50,21 +59,61 @@ type job struct {
 	feed    *Feed
 }
 
-// send queues a job. Inline, and if nothing is ahead of it, the job is done on
-// the caller's goroutine, which saves an acknowledgement a hand-off.
-func (c *Conn) send(j job, inline bool) {
+// send queues a job.
+func (c *Conn) send(j job) {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	delete(c.waits, j.answers)
-	if !inline || c.writing {
-		c.enqueue(j)
+	c.enqueue(j)
+}
+
+// sendNow does a job on the caller's goroutine, which saves an acknowledgement
+// a hand-off. If others are ahead of it, its frames join the backlog.
+func (c *Conn) sendNow(j job) {
+	c.mu.Lock()
+	if c.writing {
 		c.mu.Unlock()
+		c.send(c.setAside(j))
 		return
 	}
+	delete(c.waits, j.answers)
 	c.writing, c.jobs = true, append(c.jobs, j)
 	c.mu.Unlock()
 	if unsent, answered := c.writeSome(1); unsent != nil || c.wrote(answered) {
 		go c.pump(unsent, answered)
 	}
+}
+
+// setAside turns a job into the bytes of its frames, since those can be counted and spooled.
+func (c *Conn) setAside(j job) job {
+	made := newFrames(false)
+	defer frameBuffers.Put(made)
+	j.write(made)
+	size, err := len(made.buf), made.err
+	var small []byte
+	var large *spool
+	if size <= readBuffer {
+		small = slices.Clone(made.buf)
+	} else if err == nil {
+		large, err = c.server.spools.hold(made.buf, c.evict)
+	}
+	c.addBacklog(size)
+	return job{answers: j.answers, write: func(out *Frames) {
+		defer c.addBacklog(-size)
+		out.buf = append(out.buf, small...)
+		if large != nil {
+			if !out.broken {
+				out.buf, err = large.appendTo(out.buf)
+			}
+			large.close()
+		}
+		out.err = cmp.Or(out.err, err)
+	}}
+}
+
+func (c *Conn) addBacklog(bytes int) {
+	c.backlog.Add(int64(bytes))
+	c.server.backlog.Add(int64(bytes))
 }
 
 func (c *Conn) enqueue(j job) {
@@ -80,6 +129,7 @@ func (c *Conn) pump(unsent *spool, answered int) {
 		if unsent != nil {
 			if unsent.writeTo(c.socket) != nil {
 				c.broken = true
+				_ = c.socket.CloseWrite() // if it was the spool that failed, the peer must not wait for the rest
 			}
 			unsent.close()
 			if !c.wrote(answered) {
@@ -98,8 +148,8 @@ func (c *Conn) pump(unsent *spool, answered int) {
 // writeSome does up to most jobs, and writes what the socket takes at once. It
 // returns the rest, and how many requests the frames answer.
 func (c *Conn) writeSome(most int) (unsent *spool, answered int) {
-	out := frameBuffers.Get().(*Frames)
-	*out = Frames{buf: out.buf[:0], broken: c.broken}
+	out := newFrames(c.broken)
+	defer frameBuffers.Put(out)
 	for ; most > 0 && !out.Full(); most-- {
 		j, ok := c.nextJob()
 		if !ok {
@@ -112,16 +162,15 @@ func (c *Conn) writeSome(most int) (unsent *spool, answered int) {
 		}
 	}
 	err := out.err
-	if rest := c.tryWrite(out.buf); err == nil && len(rest) > 0 {
-		unsent, err = c.server.spools.hold(rest)
+	if err == nil {
+		if rest := c.tryWrite(out.buf); len(rest) > 0 {
+			unsent, err = c.server.spools.hold(rest, c.evict)
+		}
 	}
 	if err != nil { // the peer would miss a frame, so it must reconnect
 		c.server.opts.Log.Warn("closed a connection: a frame could not be sent", "error", err)
 		c.broken = true
 		c.abort()
-	}
-	if cap(out.buf) <= 4*writeBytes {
-		frameBuffers.Put(out)
 	}
 	return unsent, answered
 }
