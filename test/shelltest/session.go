@@ -39,6 +39,11 @@ func New(t testing.TB, h *hosttest.Host, options ...func(*protocol.SessionCreate
 	return &Session{ID: id, Cwd: input.Cwd, Dir: filepath.Join(h.Root, "sessions", id), Client: c, t: t}
 }
 
+// In returns the session as another test finds it in another root, with no client yet.
+func (s *Session) In(t testing.TB, h *hosttest.Host) *Session {
+	return &Session{ID: s.ID, Cwd: s.Cwd, Dir: filepath.Join(h.Root, "sessions", s.ID), t: t}
+}
+
 // Steerable is an option of New.
 func Steerable(in *protocol.SessionCreateInput) {
 	in.Backend = &protocol.Backend{Kind: protocol.BackendShell, Steerable: true}
