@@ -12,7 +12,7 @@
 //
 // Like a runner, a hub takes all from its Env and blocks on no other goroutine.
 // Each answer is a callback, called once and with no lock held. The hub's lock
-// is held around lookups in the registry's catalog, and never around a runner's.
+// comes before all of the registry's, and is not held around a runner's mutation.
 package hub
 
 import (

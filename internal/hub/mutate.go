@@ -41,7 +41,7 @@ func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*stat
 
 func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, error) {
 	b := h.book.Load()
-	step := &state.Step{View: b.view(b.decided, b.Find), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, MaxHops: h.MaxHops}
+	step := &state.Step{View: b.view(b.decided, b.Find), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, Trouble: h.trouble, MaxHops: h.MaxHops}
 	if m := attempt.Mutation; m != nil {
 		h.watchSessions() // before any agent is looked up, so that no removal is missed
 		first, recorded, err := step.Recorded(m.Operation, m.ID)
@@ -67,6 +67,14 @@ func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, err
 	h.recordDelivered()
 	h.record(e, step.Now)
 	return e, nil
+}
+
+func (h *Hub) trouble(sessionID string) error {
+	s, err := h.Sessions.Acquire(sessionID)
+	if err == nil {
+		s.Release()
+	}
+	return err
 }
 
 func (h *Hub) record(e *state.Event, now time.Time) {

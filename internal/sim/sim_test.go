@@ -36,6 +36,7 @@ func TestPromisesHoldAcrossCrashes(t *testing.T) {
 		"refused session_aborted", "refused already_exists", "ended host_restarted", "ended agent_error",
 		"event steering_message", "event queue_reordered", "event interaction_closed", "event turn_finalizing",
 		"answered session.park", "answered session.revive", "answered session.remove", "answered turn.interrupt",
+		"card", "spec", "answered channel.post", "answered task.report", "report by the host: completed", "report by the host: failed", "pruned mail",
 	} {
 		if seen[what] == 0 {
 			t.Errorf("the simulation never saw: %s", what)

@@ -30,6 +30,9 @@ type workload interface {
 	close(done func())
 }
 
+// drainer is a workload with a step that precedes the sessions' end in a clean shutdown.
+type drainer interface{ drain(done func()) }
+
 // workloads are those besides sessions. A file adds its own in init.
 var workloads []func(*world) workload
 
@@ -211,6 +214,13 @@ func (w *world) shutDown() {
 	h, left := w.host, len(w.workloads)
 	w.tracef("shutdown")
 	h.Slots.Shut(func() {})
+	for _, load := range w.workloads {
+		if first, ok := load.(drainer); ok {
+			drained := false
+			first.drain(func() { drained = true })
+			w.until("the drain", func() bool { return drained })
+		}
+	}
 	h.registry.Close(w.chance(0.3), func() {
 		for _, load := range w.workloads {
 			load.close(func() { left-- })

@@ -20,6 +20,8 @@ type Step struct {
 	NewID func() string
 	// Agent finds a session by id or name. There being none is not_found.
 	Agent func(ref string) (protocol.Session, error)
+	// Trouble says why a session that is listed as damaged can't be opened, if it still can't.
+	Trouble func(sessionID string) error
 	// Hop is that of the mail which the step sends.
 	Hop, MaxHops int
 }
@@ -61,9 +63,9 @@ func checkAccess(from, to protocol.Session) error {
 	return nil
 }
 
-func checkSound(agent protocol.Session) error {
+func (s *Step) checkSound(agent protocol.Session) error {
 	if agent.State == protocol.StateDamaged {
-		return protocol.Errorf(protocol.ErrSessionDamaged, "the ledger of %s is damaged, so nothing was sent. See `runtime-host ledger verify` and `runtime-host ledger repair`", label(agent))
+		return s.Trouble(agent.SessionID)
 	}
 	return nil
 }
