@@ -69,9 +69,26 @@ type diagnosis struct {
 	Ledgers   int            `json:"ledgers"`
 	// Sessions are those with unfinished work.
 	Sessions []unfinishedWork `json:"sessions"`
+	Hub      *hubWork         `json:"hub,omitzero"`
 	Problems []string         `json:"problems"`
 	Notes    []string         `json:"notes"`
 	Next     []nextStep       `json:"next"`
+}
+
+// hubWork counts what is open in the hub.
+type hubWork struct {
+	UnreadMail int `json:"unreadMail"`
+	Channels   int `json:"channels"`
+	Jobs       int `json:"jobs"`
+	Dispatches int `json:"dispatches"`
+}
+
+func hubWorkOf(s *ledger.Survey) *hubWork {
+	work := &hubWork{Channels: len(s.Hub.Channels), Jobs: len(s.Hub.Jobs), Dispatches: len(s.Hub.Dispatches)}
+	for _, inbox := range s.Hub.Inboxes {
+		work.UnreadMail += len(inbox.Unread)
+	}
+	return work
 }
 
 type nextStep struct {
@@ -124,6 +141,7 @@ func (r *reading) diagnose() (*diagnosis, error) {
 		d.advise("Correct "+config.FileName+", or move it away.", "")
 	}
 	repairable := false
+	var hub *ledger.Survey
 	err := r.surveys(logChoice{}, func(s *ledger.Survey) {
 		d.Ledgers, d.Bytes = d.Ledgers+1, d.Bytes+s.Size()
 		for _, fault := range faultsOf(s) {
@@ -132,8 +150,12 @@ func (r *reading) diagnose() (*diagnosis, error) {
 		if s.End.Torn > 0 && !d.Live {
 			d.Notes = append(d.Notes, tornRemark(s.Log, s.End))
 		}
-		if s.Err == nil && !s.IsHub() {
-			d.addSession(s)
+		switch {
+		case s.Err != nil:
+		case s.IsHub():
+			hub, d.Hub = s, hubWorkOf(s)
+		default:
+			d.addSession(s, hub)
 		}
 	})
 	if repairable && d.Live {
@@ -163,8 +185,8 @@ func (d *diagnosis) checkSpace(a *app) {
 	}
 }
 
-func (d *diagnosis) addSession(s *ledger.Survey) {
-	f := s.Forecast()
+func (d *diagnosis) addSession(s, hub *ledger.Survey) {
+	f := s.Forecast(hub)
 	work := unfinishedWork{
 		SessionID: s.Session.SessionID, Name: s.Session.Name, Turn: s.Running(), StopHooks: f.StopHooks,
 		Runs: someOf(f.Runs), Held: someOf(f.Held), Retracts: someOf(f.Retracts), PausedBy: f.PausedBy, label: s.Label(),

@@ -16,6 +16,10 @@ func (r *reading) printDiagnosis(d *diagnosis) {
 		space += fmt.Sprintf("; %s free", roughSize(*d.FreeBytes))
 	}
 	_ = r.line("space  %s", space)
+	if h := d.Hub; h != nil {
+		_ = r.line("hub    %s, %s, %s, %s without a report", counted(h.UnreadMail, "unacknowledged mail"),
+			counted(h.Channels, "active channel"), counted(h.Jobs, "open job"), counted(h.Dispatches, "dispatched task"))
+	}
 	if len(d.Sessions) == 0 {
 		_ = r.line("work   nothing running, nothing queued")
 	}

@@ -49,7 +49,7 @@ func (r *reading) eventPrinter(log ledger.Log) func(ledger.Line) error {
 		if r.json {
 			return r.jsonLine(line.JSON)
 		}
-		head, detail, err := describeLine(log, line)
+		head, kind, detail, err := describeLine(log, line)
 		if err != nil {
 			return err
 		}
@@ -57,25 +57,28 @@ func (r *reading) eventPrinter(log ledger.Log) func(ledger.Line) error {
 			_ = r.line("       -- a new host, epoch %s --", shortID(head.HostEpoch))
 		}
 		epoch = head.HostEpoch
-		text := fmt.Sprintf("%5d  %s  %-18s  %s", line.Seq, head.At.Local().Format(time.DateTime+".000"), head.Type, detail)
+		text := fmt.Sprintf("%5d  %s  %-18s  %s", line.Seq, head.At.Local().Format(time.DateTime+".000"), kind, detail)
 		return r.line("%s", strings.TrimRight(text, " "))
 	}
 }
 
-func describeLine(log ledger.Log, line ledger.Line) (ledger.Head, string, error) {
+func describeLine(log ledger.Log, line ledger.Line) (head protocol.EventHeader, kind, detail string, err error) {
 	if log.IsHub() {
-		head, err := line.Head()
-		return head, describeFields(line.JSON), err
+		e, err := line.HubEvent()
+		if err != nil {
+			return head, "", "", err
+		}
+		return protocol.EventHeader{At: e.At, HostEpoch: e.HostEpoch}, string(e.Type), describeFields(line.JSON), nil
 	}
 	e, err := line.Event()
 	if err != nil {
-		return ledger.Head{}, "", err
+		return head, "", "", err
 	}
-	detail := describeEvent(e, line.JSON)
+	detail = describeEvent(e, line.JSON)
 	if id := ledger.TurnOf(e); id != "" {
 		detail = "turn " + shortID(id) + "  " + detail
 	}
-	return ledger.Head{Type: e.Type(), At: e.At, HostEpoch: e.HostEpoch}, detail, nil
+	return e.EventHeader, e.Type(), detail, nil
 }
 
 func describeEvent(e protocol.Event, data []byte) string {
@@ -153,23 +156,43 @@ func shortIDs(ids []string) string {
 func describeFields(data []byte) string {
 	var fields map[string]any
 	_ = json.Unmarshal(data, &fields) // the line has been decoded once already
-	for _, name := range []string{"seq", "type", "at", "hostEpoch", "queueRevision", "mutation", "turnId"} {
+	for _, name := range []string{"seq", "type", "at", "hostEpoch", "queueRevision", "mutation", "turnId", "order"} {
 		delete(fields, name)
 	}
 	return termtext.Truncate(strings.Join(fieldWords(fields), " "), 2*eventWidth)
 }
 
-func fieldWords(fields map[string]any) (words []string) {
+// fieldWords puts plain values first, so that a cut takes the nested ones.
+func fieldWords(fields map[string]any) []string {
+	var plain, nested []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch value := fields[name].(type) {
-		case map[string]any:
-			words = append(words, termtext.Line(name)+"={"+strings.Join(fieldWords(value), " ")+"}")
-		case string:
-			words = append(words, termtext.Excerpt(name+"="+shortID(value), excerptWidth))
+		word := termtext.Line(name) + "=" + valueWord(fields[name])
+		switch fields[name].(type) {
+		case map[string]any, []any:
+			nested = append(nested, word)
 		default:
-			text, _ := json.Marshal(value) // it came from JSON
-			words = append(words, termtext.Excerpt(name+"="+string(text), excerptWidth))
+			plain = append(plain, word)
 		}
 	}
-	return words
+	return append(plain, nested...)
+}
+
+func valueWord(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return "{" + strings.Join(fieldWords(value), " ") + "}"
+	case []any:
+		words := make([]string, len(value))
+		for i, item := range value {
+			words[i] = valueWord(item)
+		}
+		return "[" + strings.Join(words, " ") + "]"
+	case string:
+		word := termtext.Excerpt(shortID(value), excerptWidth)
+		if strings.Contains(word, " ") {
+			return `"` + word + `"`
+		}
+		return word
+	}
+	return string(compactJSON(value))
 }

@@ -63,7 +63,13 @@ func (f logFault) describe(s *ledger.Survey) string {
 func (r *reading) surveys(choice logChoice, visit func(*ledger.Survey)) error {
 	logs, err := r.logs(choice)
 	for _, log := range logs {
-		if s := log.Survey(nil); !errors.Is(s.Err, ledger.ErrRemoved) {
+		s := log.Survey(nil)
+		if errors.Is(s.Err, ledger.ErrPruned) {
+			if hub, ok := r.root.Hub(); ok {
+				s = hub.Survey(nil)
+			}
+		}
+		if !errors.Is(s.Err, ledger.ErrRemoved) {
 			visit(s)
 		}
 	}

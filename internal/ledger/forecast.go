@@ -26,14 +26,15 @@ type Forecast struct {
 
 // Forecast asks the host's own rules what the next host will do. Under a live
 // host it reads the queue as it stands. Nothing is ahead for a damaged ledger.
-func (s *Survey) Forecast() (f Forecast) {
+// The hub's survey, if not nil, adds the cards and tasks that it still owes.
+func (s *Survey) Forecast(hub *Survey) (f Forecast) {
 	if s.Err != nil || s.IsHub() {
 		return f
 	}
 	state := s.State
 	if !s.root.Live {
 		state = state.Clone()
-		f.recover(state)
+		f.recover(state, s.owedBy(hub))
 	}
 	if state.AwaitsSlot() {
 		source := state.Run.Source
@@ -48,7 +49,7 @@ func (s *Survey) Forecast() (f Forecast) {
 	return f
 }
 
-func (f *Forecast) recover(state *session.State) {
+func (f *Forecast) recover(state *session.State, owed []session.Message) {
 	step := session.Step{State: state, Live: session.NewLive(state), Now: time.Now(), NewID: uuid.NewString}
 	step.Advance(false)
 	for state.Run != nil && state.Turn.Finalizing && len(state.Run.StopHooks) > 0 {
@@ -58,6 +59,9 @@ func (f *Forecast) recover(state *session.State) {
 		session.HookDone{RunID: state.RunID(), Event: done}.Decide(&step)
 		step.Advance(false)
 	}
+	for _, message := range owed {
+		_ = step.Submit(message) // what a session refuses won't run
+	}
 	for _, e := range step.Events {
 		switch b := e.Body.(type) {
 		case *protocol.TurnEnded:
@@ -66,6 +70,24 @@ func (f *Forecast) recover(state *session.State) {
 			f.Retracts = append(f.Retracts, b.Retracted...)
 		}
 	}
+}
+
+// owedBy lists what the hub recorded for this session and died before handing over.
+func (s *Survey) owedBy(hub *Survey) (owed []session.Message) {
+	if hub == nil || hub.Err != nil {
+		return nil
+	}
+	for _, d := range hub.Hub.OwedInOrder() {
+		if d.SessionID != s.Session.SessionID || s.referee.knows(d.MessageID) {
+			continue
+		}
+		text := protocol.CardText
+		if d.From == nil {
+			text = "[the task of dispatch " + d.DispatchID + "]"
+		}
+		owed = append(owed, session.Message{ID: d.MessageID, Content: protocol.Content{Text: text}, Placement: protocol.NextTurn, From: d.From})
+	}
+	return owed
 }
 
 // Running is the turn that has started and has no end, or nil. Without a live

@@ -74,7 +74,7 @@ func (loss *Loss) addFile(l *Log, name string, offset int64) error {
 }
 
 func (loss *Loss) addLine(line Line) {
-	if loss.Lines++; line.Is("output") {
+	if loss.Lines++; line.Is("output") || line.log.IsHub() {
 		return
 	}
 	e, err := line.Event()

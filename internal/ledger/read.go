@@ -2,14 +2,12 @@ package ledger
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
@@ -33,9 +31,7 @@ type End struct {
 }
 
 // Read passes each line to visit. Damage is a [*storage.Damage], after the lines before it.
-func (l Log) Read(visit func(Line) error) (End, error) { return l.ReadFrom(l.start(), visit) }
-
-func (l Log) start() storage.Position { return storage.Start() }
+func (l Log) Read(visit func(Line) error) (End, error) { return l.ReadFrom(storage.Start(), visit) }
 
 // ReadFrom is [Log.Read] from a position on.
 func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error) {
@@ -49,7 +45,7 @@ func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error
 		case errors.Is(err, io.EOF):
 			return End{reader.Position(), len(reader.Torn())}, nil
 		case err != nil:
-			return End{Position: reader.Position()}, l.unlessRemoved(err)
+			return End{Position: reader.Position()}, l.unlessGone(err)
 		}
 		if l.root.OnRead != nil {
 			l.root.OnRead(record.Next.Offset - record.Offset)
@@ -60,11 +56,14 @@ func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error
 	}
 }
 
-func (l Log) unlessRemoved(err error) error {
+func (l Log) unlessGone(err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, gone := os.Lstat(l.dir().Path); errors.Is(gone, fs.ErrNotExist) && !l.IsHub() {
+	if l.IsHub() && l.replaced() {
+		return ErrPruned
+	}
+	if _, gone := os.Lstat(l.dir().Path); errors.Is(gone, fs.ErrNotExist) {
 		return ErrRemoved
 	}
 	return err
@@ -101,24 +100,6 @@ func (l Line) decode(data []byte) (e protocol.Event, err error) {
 		return e, l.log.damage(l.Position, err.Error())
 	}
 	return e, nil
-}
-
-// Head is what every line of every log has.
-type Head struct {
-	Type      string    `json:"type"`
-	At        time.Time `json:"at"`
-	HostEpoch string    `json:"hostEpoch"`
-}
-
-// Head decodes a line of any log.
-func (l Line) Head() (head Head, err error) {
-	if err := json.Unmarshal(l.JSON, &head); err != nil {
-		return head, l.log.damage(l.Position, "not an event: "+err.Error())
-	}
-	if head.Type == "" || head.At.IsZero() {
-		return head, l.log.damage(l.Position, "the event has no type or no time")
-	}
-	return head, nil
 }
 
 // SavedTorn returns the file, relative to the root, to which a host moved a torn line of that seq.

@@ -25,7 +25,7 @@ const repairsDir = "repairs"
 type Repair struct {
 	*Survey
 	Loss Loss
-	// Whole is set if not even the first line is good, so that the whole folder goes.
+	// Whole is set if not even a session's first line is good, so that the whole folder goes.
 	Whole bool
 	// The lost lines may have shown that work which now seems to wait has run.
 	// So that nothing runs twice, the queue is paused and an admitted turn cancelled.
@@ -41,7 +41,7 @@ func PlanRepair(s *Survey) (*Repair, error) {
 	if damage == nil {
 		return r, s.Err
 	}
-	r.Whole = s.Events == 0
+	r.Whole = s.Events == 0 && !s.IsHub()
 	var err error
 	if r.Loss, err = s.lossFrom(damage.Position); err != nil || r.Whole || s.IsHub() {
 		return r, err

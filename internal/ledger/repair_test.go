@@ -25,7 +25,7 @@ func wantSoundAndStill(t *testing.T, log Log) {
 	if !s.Sound() {
 		t.Fatalf("after the repair: %v, strays %v", s.Err, s.Strays)
 	}
-	if runs := s.Forecast().Runs; len(runs) > 0 {
+	if runs := s.Forecast(nil).Runs; len(runs) > 0 {
 		t.Fatalf("%q would run a second time", runs[0].Content.Text)
 	}
 }

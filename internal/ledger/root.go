@@ -17,10 +17,7 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-const (
-	sessionsDir = "sessions"
-	hubDir      = "hub"
-)
+const sessionsDir = "sessions"
 
 // Root is a host's directory, as it was when opened.
 type Root struct {
@@ -46,7 +43,9 @@ type Log struct {
 	Session protocol.Session
 	// Folder is the log's, relative to the root.
 	Folder string
-	root   *Root
+
+	root     *Root
+	identity fs.FileInfo // of the hub's folder
 }
 
 // IsHub tells the hub's log from a session's.
@@ -88,17 +87,11 @@ func (r *Root) Session(id string) Log {
 	return log
 }
 
-// Hub names the hub's log, if the root has one.
-func (r *Root) Hub() (Log, bool) {
-	log := Log{Folder: hubDir, root: r}
-	return log, len(log.files()) > 0
-}
-
-// Logs lists the sessions, and then the hub.
+// Logs lists the hub's log, on which forecasts depend, and then the sessions'.
 func (r *Root) Logs() ([]Log, error) {
 	logs, err := r.Sessions()
 	if hub, ok := r.Hub(); ok {
-		logs = append(logs, hub)
+		logs = slices.Insert(logs, 0, hub)
 	}
 	return logs, err
 }

@@ -131,6 +131,11 @@ func (r *referee) isNew(seen map[uint64]struct{}, id string) bool {
 	return len(seen) > before
 }
 
+func (r *referee) knows(messageID string) bool {
+	_, known := r.messages[maphash.String(r.seed, messageID)]
+	return known
+}
+
 // TurnOf is the id of the turn in whose course an event must fall, or empty.
 func TurnOf(e protocol.Event) string {
 	switch b := e.Body.(type) {

@@ -7,13 +7,17 @@ import (
 	"strings"
 	"testing"
 
+	hubstate "github.com/runtimehost/runtime-host/internal/hub/state"
+	"github.com/runtimehost/runtime-host/internal/session"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
 func TestLinesWithGoodChecksumsMustStillMakeSense(t *testing.T) {
 	type events = []protocol.Event
-	drop := func(seq int) func(events) events { return func(e events) events { return slices.Delete(e, seq-1, seq) } }
+	drop := func(seq int) func(events) events {
+		return func(e events) events { return slices.Delete(e, seq-1, seq) }
+	}
 	repeat := func(seq int) func(events) events {
 		return func(e events) events { return slices.Insert(e, seq, e[seq-1]) }
 	}
@@ -104,7 +108,7 @@ func TestForecast(t *testing.T) {
 		s := newScribe(t, c.in)
 		s.submit("a", "b", "c")
 		c.then(s)
-		f := s.write(oneSegment).Survey(nil).Forecast()
+		f := s.write(oneSegment).Survey(nil).Forecast(nil)
 		var ends protocol.TurnStatus
 		if f.Ends != nil {
 			ends = f.Ends.Status
@@ -112,5 +116,19 @@ func TestForecast(t *testing.T) {
 		if ends != c.ends || texts(f.Runs) != c.runs || texts(f.Held) != c.held || len(f.StopHooks) != len(c.in.Hooks) {
 			t.Errorf("%s: ends %q, runs %q, holds %q, hooks %v", name, ends, texts(f.Runs), texts(f.Held), f.StopHooks)
 		}
+	}
+}
+
+func TestForecastHasWhatTheHubOwesAndTheSessionLacks(t *testing.T) {
+	s := newScribe(t, protocol.SessionCreateInput{})
+	check(t, s.Submit(session.Message{ID: "arrived", Content: protocol.Content{Text: "go"}, Placement: protocol.NextTurn}))
+	s.start()
+	s.finish()
+	hub := &Survey{Hub: hubstate.New()}
+	hub.Hub.Apply(&hubstate.Event{Type: hubstate.MailSent, Mails: []hubstate.Copy{
+		{MailID: "1", Reader: s.id, Card: "arrived"}, {MailID: "2", Reader: s.id, Card: "owed"}, {MailID: "3", Reader: "another", Card: "elsewhere"},
+	}})
+	if runs := s.write(oneSegment).Survey(nil).Forecast(hub).Runs; len(runs) != 1 || runs[0].MessageID != "owed" {
+		t.Errorf("runs %+v", runs)
 	}
 }

@@ -16,16 +16,23 @@ func (l Log) Last(lines int64) (storage.Position, error) {
 		at, err = damage.Position, nil
 	}
 	if err != nil {
-		return at, l.unlessRemoved(err)
+		return at, l.unlessGone(err)
 	}
-	if start := l.start(); at.Seq-lines <= start.Seq {
-		return start, nil
+	if at.Seq-lines <= 1 {
+		return storage.Start(), nil
 	}
 	at, err = l.dir().Locate(at.Seq - lines)
-	return at, l.unlessRemoved(err)
+	return at, l.unlessGone(err)
 }
 
 // Follow is [Log.ReadFrom] that waits for more, across the lives of hosts.
 func (l Log) Follow(ctx context.Context, from storage.Position, visit func(Line) error) error {
-	return l.unlessRemoved(l.dir().Follow(ctx, from, func(record storage.Record) error { return visit(Line{record, &l}) }))
+	if l.IsHub() {
+		return l.followHub(ctx, from, visit)
+	}
+	return l.follow(ctx, from, visit)
+}
+
+func (l Log) follow(ctx context.Context, from storage.Position, visit func(Line) error) error {
+	return l.unlessGone(l.dir().Follow(ctx, from, func(record storage.Record) error { return visit(Line{record, &l}) }))
 }

@@ -45,6 +45,9 @@ func (r *Report) findCrash(root *ledger.Root) {
 	if !pending {
 		r.Crash.Recovered = dead.recovered
 	}
+	if hub := r.hub; hub != nil && hub.End.Torn > 0 && !root.Live {
+		r.Crash.Torn = append(r.Crash.Torn, fmt.Sprintf("%s:%d (%d bytes)", hub.File(hub.End.Position), hub.End.Line(), hub.End.Torn))
+	}
 	for _, l := range r.Lanes {
 		if l.torn.Torn > 0 {
 			r.Crash.Torn = append(r.Crash.Torn, fmt.Sprintf("%s (%d bytes)", l.where(l.torn.Position), l.torn.Torn))

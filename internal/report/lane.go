@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/ledger"
-	"github.com/runtimehost/runtime-host/internal/session"
 	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// A lane keeps its newest so many turns, and as many retracted messages.
+// A lane keeps its newest so many turns, and as many retracted messages. So does the mail.
 const (
 	laneTurns = 25_000
 	turnMarks = 200
@@ -110,7 +109,7 @@ func newLane(log ledger.Log, r *Report) *lane {
 	}
 }
 
-func (l *lane) observe(line ledger.Line, e protocol.Event, _ *session.State) {
+func (l *lane) observe(line ledger.Line, e protocol.Event) {
 	at := instantOf(e.At)
 	host := l.report.seen(e.HostEpoch, at)
 	l.LastAt, l.lastSeq[host] = at, e.Seq
@@ -206,7 +205,7 @@ func (l *lane) finish(s *ledger.Survey, live bool) {
 	if !live {
 		l.torn = s.End
 	}
-	f, open := s.Forecast(), l.openTurn()
+	f, open := s.Forecast(l.report.hub), l.openTurn()
 	switch {
 	case open == nil:
 	case l.Damaged:

@@ -54,13 +54,17 @@ type Report struct {
 	Epochs []*epoch `json:"epochs"`
 	Lanes  []*lane  `json:"lanes"`
 	Mail   []*mail  `json:"mail"`
+	// Senders names those who wrote mail, by id, also if they have no lane.
+	Senders map[string]string `json:"senders"`
 	// Faults are damage and files that can't be read: the page stops where they are.
 	Faults []string `json:"faults"`
 	// The commands that the page suggests.
 	StartCommand  string `json:"startCommand"`
 	RepairCommand string `json:"repairCommand"`
 
-	epochs map[string]*epoch
+	epochs  map[string]*epoch
+	hasLane map[string]bool
+	hub     *ledger.Survey
 }
 
 // instant is milliseconds since 1970, as in JavaScript. Zero is none.
@@ -84,17 +88,20 @@ type epoch struct {
 func Build(root *ledger.Root, logs []ledger.Log, command func(words ...string) string) *Report {
 	r := &Report{
 		Title: termtext.Line(filepath.Base(root.Path)), RootID: root.RootID, MadeAt: instantOf(time.Now()), Live: root.Live,
-		Epochs: []*epoch{}, Lanes: []*lane{}, Mail: []*mail{}, Faults: []string{}, epochs: map[string]*epoch{},
+		Epochs: []*epoch{}, Lanes: []*lane{}, Mail: []*mail{}, Senders: map[string]string{}, Faults: []string{},
+		hasLane: map[string]bool{}, epochs: map[string]*epoch{},
 		StartCommand: command("start"), RepairCommand: command("ledger", "repair"),
+	}
+	if at := slices.IndexFunc(logs, ledger.Log.IsHub); at >= 0 {
+		r.addMail(logs[at], logs)
 	}
 	for _, log := range logs {
 		if !log.IsHub() {
 			r.addLane(log, command)
 		}
 	}
-	if at := slices.IndexFunc(logs, ledger.Log.IsHub); at >= 0 {
-		r.addMail(logs[at])
-	}
+	// A session may have been removed while it was read.
+	r.Mail = slices.DeleteFunc(r.Mail, func(m *mail) bool { return !r.hasLane[m.From] && !r.hasLane[m.To] })
 	slices.SortFunc(r.Epochs, func(a, b *epoch) int { return cmp.Compare(a.First, b.First) })
 	r.findCrash(root)
 	r.fillTexts()
@@ -109,7 +116,7 @@ func (r *Report) addLane(log ledger.Log, command func(words ...string) string) {
 	}
 	l.finish(survey, r.Live)
 	l.ResumeCommand = termtext.Line(command("queue", "resume", "-s", log.Label()))
-	r.Lanes = append(r.Lanes, l)
+	r.Lanes, r.hasLane[l.ID] = append(r.Lanes, l), true
 	r.addFault(log, survey.Err)
 }
 

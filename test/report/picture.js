@@ -33,6 +33,7 @@ try {
   await sleep(1200);
   cli("steer", "-s", "reviewer", "Keep the old name");
   await sleep(1200);
+  machine.call("mail.send", { mailId: "lint", from: "checks", to: "reviewer", subject: "lint failed", body: "parse.c:41: unused variable" });
   submit("reviewer", "run sleep 1.5");
   await machine.sees("release", /suite 5 of 8/);
 } finally {

@@ -125,6 +125,23 @@ test("markup in names, messages and output stays text", async (t) => {
   assert.equal(await page.locator("script, style").count(), 3);
 });
 
+test("mail shows between lanes, and in the turn that its card started", async (t) => {
+  const machine = await started(t);
+  machine.cli("session", "create", "boss", "--backend", "external");
+  machine.cli("session", "create", "worker", "--", "sh", "-c", "sleep 0.3; echo woken");
+  machine.call("mail.send", { mailId: "m1", from: "boss", to: "worker", subject: "<i>soon</i>", body: "<img src=x> look at this" });
+  await machine.sees("worker", /turn_ended/);
+
+  const page = await open(t, machine.report());
+  await shot(page, "mail");
+  await says(page, "#detail", "boss", "<img src=x> look at this", "woken");
+  assert.ok((await columnsOf(page, "mail")) > 0);
+  await page.getByLabel("Show only").selectOption("mail");
+  await page.locator("#list button").click();
+  await says(page, "#detail", "boss → worker", "<i>soon</i>", "hub/0000000000000001.jsonl:1", "started turn");
+  await says(await open(t, machine.report("worker")), "#list", "from boss: <i>soon</i>");
+});
+
 test("damage is named, and what precedes it is shown", async (t) => {
   const machine = await started(t);
   for (const text of ["echo first", "echo second"]) machine.cli("run", "-s", "job", text);

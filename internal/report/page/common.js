@@ -102,7 +102,7 @@ lanes.forEach((lane, index) => (lane.index = index));
 
 const turns = lanes.flatMap((lane) => lane.turns);
 const laneById = new Map(lanes.map((lane) => [lane.id, lane]));
-const agentName = (id) => laneById.get(id)?.name ?? shortId(id);
+const agentName = (id) => laneById.get(id)?.name ?? (report.senders[id] || shortId(id));
 
 for (const mail of report.mail) {
   Object.assign(mail, { tone: "mail", sender: laneById.get(mail.from), lane: laneById.get(mail.to) ?? laneById.get(mail.from) });
