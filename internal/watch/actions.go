@@ -32,7 +32,7 @@ func request[I, R any](m *model, order ordering, call func(*client.Client, conte
 	}
 	c, before, answered := m.host.client, m.lastRequest, make(chan struct{})
 	if order == inOrder {
-		m.lastRequest = answered
+		m.lastRequest, m.requestedAt = answered, time.Now()
 	}
 	var result R
 	var err error
@@ -46,6 +46,16 @@ func request[I, R any](m *model, order ordering, call func(*client.Client, conte
 	return func() tea.Msg {
 		<-answered
 		return resultMsg(func() tea.Cmd { return done(result, err) })
+	}
+}
+
+// overdue reports whether the host is slow to answer what it should answer at once.
+func (m *model) overdue() bool {
+	select {
+	case <-m.lastRequest:
+		return false
+	default:
+		return time.Since(m.requestedAt) > time.Second
 	}
 }
 
@@ -104,14 +114,14 @@ func (m *model) startHost() tea.Cmd {
 // answer answers the question that was last drawn, and never any other.
 func (m *model) answer(key string) tea.Cmd {
 	q := m.guard.shown
-	switch armed := m.guard.pressed(time.Now()); {
+	switch {
 	case q == nil && m.session.question != nil:
 		m.refuse("Not answered: the window is too small to show the question.")
 		return nil
 	case q == nil:
 		m.refuse("No question is on the screen.")
 		return nil
-	case !armed || q != m.session.question:
+	case !m.guard.armed(time.Now()) || q != m.session.question:
 		m.refuse("Not answered: the question is new. Read it, then press the key again.")
 		return nil
 	}
@@ -139,7 +149,11 @@ func (m *model) pauseOrResume() tea.Cmd {
 }
 
 func (m *model) parkOrRevive() tea.Cmd {
-	switch session := m.session.snapshot.Session; {
+	session := m.session.snapshot.Session
+	if at := m.list.index(m.session.id); at >= 0 {
+		session = m.list.shown[at].Session // the state on the screen is the list's, which may be ahead
+	}
+	switch {
 	case !m.hasSession():
 		return nil
 	case session.Backend.Kind != protocol.BackendACP:

@@ -27,6 +27,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 		return nil
 	}
 	m.notice = span{}
+	m.guard.pressed(key, time.Now())
 	switch {
 	case key == "ctrl+z":
 		return tea.Suspend
@@ -103,7 +104,7 @@ func (m *model) listKey(key string) tea.Cmd {
 		if m.session.id == "" {
 			m.chooseAt(0)
 		}
-	case key == "tab" && m.session.snapshot.Queue.Len() == 0:
+	case key == "tab" && m.session.snapshot.Queue.Len() == 0 && (m.session.follower != nil || m.session.id == ""):
 		m.refuse("The queue is empty.")
 	case key == "tab":
 		m.inQueue = true
@@ -145,6 +146,9 @@ func (m *model) queueKey(key string) tea.Cmd {
 
 // commonKey handles the keys that the list and the queue share.
 func (m *model) commonKey(key string) tea.Cmd {
+	if isAnswer(key) {
+		return m.answer(key)
+	}
 	switch key {
 	case "q", "ctrl+c":
 		return m.quit(key)
@@ -170,8 +174,6 @@ func (m *model) commonKey(key string) tea.Cmd {
 		if q := m.session.question; q != nil {
 			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole, ofQuestion: true}
 		}
-	case "y", "n", "1", "2", "3", "4", "5", "6", "7", "8", "9":
-		return m.answer(key)
 	case "p":
 		return m.pauseOrResume()
 	case "z":

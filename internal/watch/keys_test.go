@@ -6,11 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/runtimehost/runtime-host/internal/acp/acptest"
 	"github.com/runtimehost/runtime-host/internal/hosttest"
-	"github.com/runtimehost/runtime-host/internal/watch"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -188,8 +186,7 @@ func TestAnswers(t *testing.T) {
 	term.see(`No question is on the screen`)
 	term.press("a")
 	term.see(`Approval needed.*\nOne *\n1 Always allow +2/y Allow +3/n Reject`, `y approve`)
-	// The strokes after the first meet the next question, or none.
-	term.press("y", "y", "y")
+	term.press("y", "y") // a double stroke answers one
 	term.see(`One → Allow`, `Approval needed.*\nTwo`, `y approve`)
 	term.press("n")
 	term.see(`Two → Reject`, `^✗ Two`, `Approval needed.*\nThree`, `y approve`)
@@ -216,7 +213,6 @@ func TestAnswerGoesToTheQuestionShown(t *testing.T) {
 	term.see(`Approval needed`, `y approve`)
 	term.press("i", "y")
 	term.see(`message › y`, `back, to answer`)
-	time.Sleep(watch.RepeatTime) // or the next stroke would count as a held key
 	term.press(backspace, esc, "n")
 	term.see(`→ Reject`)
 	if len(r.snapshot(older).Interactions) != 1 {

@@ -130,8 +130,8 @@ func runningTime(turn *protocol.Turn, now time.Time) string {
 
 // rows draws a heading and the sessions around the chosen one.
 func (l *sessionList) rows(width, height int, chosen string, focused bool, now time.Time) []string {
-	const figures, fixedWidth, backendWidth = " %5s %6s ", 25, 16
-	nameWidth := max(width-fixedWidth, 6)
+	const fixedWidth, backendWidth = 25, 16
+	nameWidth := max(width-fixedWidth, 9)
 	wide := nameWidth >= 2*backendWidth
 	name := func(name, backend string) string {
 		if wide {
@@ -139,13 +139,19 @@ func (l *sessionList) rows(width, height int, chosen string, focused bool, now t
 		}
 		return cell(name, nameWidth) + " "
 	}
+	figures := func(queued, time string) string {
+		if width < fixedWidth+nameWidth {
+			return ""
+		}
+		return fmt.Sprintf(" %5s %6s ", queued, time)
+	}
 	var rows []string
 	at, heading := l.index(chosen), "SESSION"
 	if height > 1 {
 		if height--; len(l.shown) > height {
 			heading = fmt.Sprintf("SESSION %d/%d", at+1, len(l.shown))
 		}
-		rows = append(rows, row(width, span{faint, "  " + name(heading, "BACKEND") + "STATE   " + fmt.Sprintf(figures, "QUEUE", "TIME")}))
+		rows = append(rows, row(width, span{faint, "  " + name(heading, "BACKEND") + "STATE   " + figures("QUEUE", "TIME")}))
 	}
 	l.top = window(l.top, at, height, len(l.shown))
 	for i := l.top; i < min(l.top+height, len(l.shown)); i++ {
@@ -153,7 +159,7 @@ func (l *sessionList) rows(width, height int, chosen string, focused bool, now t
 		if s.Queued > 0 {
 			queued = fmt.Sprint(s.Queued)
 		}
-		spans := []span{{plain, "  "}, {plain, name(label(s.Session), backend(s.Session))}, state(s), {plain, fmt.Sprintf(figures, queued, runningTime(s.Turn, now))}}
+		spans := []span{{plain, "  "}, {plain, name(label(s.Session), backend(s.Session))}, state(s), {plain, figures(queued, runningTime(s.Turn, now))}}
 		spans[2].text = cell(spans[2].text, 8)
 		if i == at {
 			spans[0].text, spans[1].style = "▸ ", bold

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // noticeTime is how long good news stays. A refusal stays until the next key.
@@ -44,6 +46,7 @@ type model struct {
 	noticeAt time.Time
 	// lastRequest is closed when the latest request that keeps its order is answered.
 	lastRequest chan struct{}
+	requestedAt time.Time
 
 	width, height             int
 	outputWidth, outputHeight int // as last drawn
@@ -101,6 +104,9 @@ func (m *model) refresh() {
 		m.follower.look(&m.session)
 		m.session.noteQuestion()
 	}
+	if m.inQueue && m.session.entryID == "" { // it was entered before it had come
+		m.session.moveCursor(0)
+	}
 }
 
 // chooseAt chooses the session at a place in the list, or the nearest.
@@ -111,7 +117,7 @@ func (m *model) chooseAt(at int) {
 	summary := m.list.shown[max(min(at, len(m.list.shown)-1), 0)]
 	if summary.Session.SessionID != m.session.id {
 		m.choose(summary.Session.SessionID)
-		m.session.snapshot.Session, m.session.snapshot.Turn = summary.Session, summary.Turn
+		m.session.snapshot = protocol.Snapshot{Session: summary.Session, Turn: summary.Turn, Queue: protocol.Queue{PausedBy: summary.PausedBy}}
 	}
 }
 

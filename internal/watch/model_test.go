@@ -14,9 +14,6 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// RepeatTime is for the tests in a terminal.
-const RepeatTime = repeatTime
-
 func output(stream, text string) protocol.Event {
 	return protocol.Event{Body: &protocol.Output{Stream: stream, Text: text}}
 }
@@ -31,7 +28,8 @@ func TestAnswerGuard(t *testing.T) {
 	expect := func(after time.Duration, q *question, want bool, what string) {
 		t.Helper()
 		now = now.Add(after)
-		if g.drawn(q, now); g.pressed(now) != want {
+		g.drawn(q, now)
+		if g.pressed("y", now); g.armed(now) != want {
 			t.Fatalf("%s: answered is %v", what, !want)
 		}
 	}

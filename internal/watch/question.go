@@ -32,12 +32,13 @@ type question struct {
 
 // answerGuard knows which question is on the screen, and since when.
 type answerGuard struct {
-	shown    *question // nil if none is
-	lastID   string    // of the latest that was
-	lastSeen time.Time
-	drawnAt  time.Time
-	armedAt  time.Time
-	lastKey  time.Time
+	shown     *question // nil if none is
+	lastID    string    // of the latest that was
+	lastSeen  time.Time
+	drawnAt   time.Time
+	armedAt   time.Time
+	lastKey   string
+	lastKeyAt time.Time
 }
 
 // drawn notes the question of a frame, or nil.
@@ -55,14 +56,15 @@ func (g *answerGuard) drawn(q *question, now time.Time) {
 
 func (g *answerGuard) armed(now time.Time) bool { return g.shown != nil && !now.Before(g.armedAt) }
 
-// pressed reports whether a key may answer the question shown. A held key never comes to.
-func (g *answerGuard) pressed(now time.Time) bool {
-	if now.Sub(g.lastKey) < repeatTime {
+// pressed notes any key. One that is held keeps the guard from being armed.
+func (g *answerGuard) pressed(key string, now time.Time) {
+	if key == g.lastKey && isAnswer(key) && now.Sub(g.lastKeyAt) < repeatTime {
 		g.armedAt = now.Add(settleTime)
 	}
-	g.lastKey = now
-	return g.armed(now)
+	g.lastKey, g.lastKeyAt = key, now
 }
+
+func isAnswer(key string) bool { return len(key) == 1 && strings.Contains("yn123456789", key) }
 
 // option is what a key stands for. A letter never grants or refuses for good.
 func (q *question) option(key string) (protocol.InteractionOption, bool) {

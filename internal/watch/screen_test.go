@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/hosttest"
@@ -40,9 +41,25 @@ func TestHostComesAndGoes(t *testing.T) {
 	r.Stop()
 	term.see(`no host is running`)
 	term.press("H")
-	term.see(`!no host is running`, `enter type`)
+	term.see(`enter type`)
 	term.press(enter, "echo $((2+3))th", enter)
 	term.see(`^5th`)
+}
+
+func TestHostDiesBeforeItAnswers(t *testing.T) {
+	r := newRig(t)
+	r.shell("one")
+	term := r.watch()
+	term.see(`Nothing has run`)
+	r.Signal(syscall.SIGSTOP)
+	term.press(enter, "echo $((6*7))", enter)
+	term.see(`Waiting for the host to answer`, `^message › *$`)
+	r.Kill()
+	term.see(`safe to send again`, `^message › echo`, `no host is running`)
+	r.Start()
+	term.see(`restarted \d`)
+	term.press(enter)
+	term.see(`^42`)
 }
 
 func TestStartingAHost(t *testing.T) {

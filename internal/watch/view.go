@@ -39,9 +39,8 @@ func (m *model) View() tea.View {
 			view.Cursor = tea.NewCursor(cursor, len(rows)-1)
 		}
 	}
-	armedAt := m.guard.armedAt
-	if m.guard.drawn(shown, now); m.guard.armedAt != armedAt {
-		time.AfterFunc(settleTime, m.link.changed.raise)
+	if m.guard.drawn(shown, now); shown != nil && !m.guard.armed(now) {
+		m.link.changed.raise() // keep drawing, to show when the keys apply
 	}
 	if len(rows) < m.height {
 		rows = append(rows, hintRow(m.width, m.hints()))
@@ -54,6 +53,9 @@ func (m *model) header() string {
 	left := []span{{bold, "runtime-host"}}
 	if m.opts.Machine != "" {
 		left = append(left, span{plain, " on " + m.opts.Machine})
+	}
+	if m.host.away == nil && m.host.client == nil {
+		return row(m.width, append(left, span{faint, "  connecting…"})...)
 	}
 	if m.host.away != nil {
 		text := "  no host is running"
@@ -151,6 +153,8 @@ func (m *model) noticeRows() []string {
 	notice := m.notice
 	if m.confirm != nil {
 		notice = span{urgent, m.confirm.question}
+	} else if notice.text == "" && m.overdue() {
+		notice = span{yellow, "Waiting for the host to answer…"}
 	}
 	if notice.text == "" {
 		return []string{rule(m.width)}
