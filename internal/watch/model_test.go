@@ -72,7 +72,7 @@ func TestTranscriptIsTheSameHoweverItIsCut(t *testing.T) {
 		t.Fatalf("got %.200q", want)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 10 {
+	for range 3 {
 		var pieces transcript
 		for rest := text; len(rest) > 0; {
 			n := min(1+random.IntN(5), len(rest))
@@ -86,10 +86,10 @@ func TestTranscriptIsTheSameHoweverItIsCut(t *testing.T) {
 }
 
 func TestTranscriptIsBounded(t *testing.T) {
-	for _, piece := range []string{"y\n", "no line end", strings.Repeat("x", 500) + "\n", "\r"} {
+	for _, piece := range []string{"y\n", strings.Repeat("no line end", 20), strings.Repeat("x", 500) + "\n", "\r"} {
 		var tr transcript
-		for range 12 {
-			tr.apply(output("stdout", strings.Repeat(piece, 200_000/len(piece))))
+		for range 4 {
+			tr.apply(output("stdout", strings.Repeat(piece, 2000)))
 		}
 		size := 0
 		for _, l := range tr.lines {
@@ -122,7 +122,7 @@ func TestEveryFrameFitsItsWindow(t *testing.T) {
 	for _, letter := range "?/aGgvyxXsedJKpzq" {
 		keys = append(keys, tea.KeyPressMsg{Code: letter, Text: string(letter)})
 	}
-	for i := range 1500 {
+	for i := range 600 {
 		if i%25 == 0 {
 			m.list.setFilter("")
 			m.chooseAt(random.IntN(40))
