@@ -62,7 +62,7 @@ func (c *Client) QuerySessionByName(ctx context.Context, name string) (protocol.
 
 // ListSessions returns every session, oldest first.
 func (c *Client) ListSessions(ctx context.Context) ([]protocol.Session, error) {
-	result, err := Do(ctx, c, protocol.OpSessionList, protocol.Empty{})
+	result, err := Do(ctx, c, protocol.OpSessionList, protocol.SessionListInput{})
 	return result.Sessions, err
 }
 

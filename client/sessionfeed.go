@@ -41,7 +41,7 @@ func (c *Client) SubscribeSessions(ctx context.Context) (*SessionFeed, error) {
 
 func (f *SessionFeed) open(ctx context.Context) error {
 	var opened protocol.HostSubscribeResult
-	if err := f.stream.open(ctx, protocol.OpHostSubscribe.Name, &protocol.Empty{}, &opened); err != nil {
+	if err := f.stream.open(ctx, protocol.OpHostSubscribe.Name, &protocol.HostSubscribeInput{}, &opened); err != nil {
 		return err
 	}
 	f.mu.Lock()

@@ -5,7 +5,7 @@ var (
 	OpHostStatus    = plain[Empty, HostStatus]("host.status")
 	OpHostShutdown  = plain[HostShutdownInput, Empty]("host.shutdown")
 	OpHostRestart   = plain[HostRestartInput, Empty]("host.restart")
-	OpHostSubscribe = plain[Empty, HostSubscribeResult]("host.subscribe")
+	OpHostSubscribe = plain[HostSubscribeInput, HostSubscribeResult]("host.subscribe")
 )
 
 // HostStatus describes a live host.
@@ -33,6 +33,9 @@ type HostRestartInput struct {
 	// and than that of any handover under way.
 	OnlyIfNewer bool `json:"onlyIfNewer,omitzero"`
 }
+
+// HostSubscribeInput has no fields yet.
+type HostSubscribeInput struct{}
 
 // HostSubscribeResult lists every session. A [SummaryFrame] follows for each
 // change; a slow reader gets only the latest of each session.

@@ -6,7 +6,7 @@ import "strings"
 var (
 	OpSessionCreate     = identified[SessionCreateInput, Session]("session.create", "sessionId")
 	OpSessionQuery      = plain[SessionQueryInput, Snapshot]("session.query")
-	OpSessionList       = plain[Empty, SessionListResult]("session.list")
+	OpSessionList       = plain[SessionListInput, SessionListResult]("session.list")
 	OpSessionEvents     = plain[SessionEventsInput, SessionEventsResult]("session.events")
 	OpSessionRemove     = plain[SessionInput, Empty]("session.remove")
 	OpSessionUpdate     = fenced[SessionUpdateInput, Session]("session.update", "updateId")
@@ -140,7 +140,10 @@ func (in *SessionQueryInput) check() *fieldError {
 	return nil
 }
 
-// SessionListResult lists the sessions, oldest first.
+// SessionListInput has no fields yet.
+type SessionListInput struct{}
+
+// SessionListResult lists the sessions, oldest first, as in a [Summary].
 type SessionListResult struct {
 	Sessions []Session `json:"sessions"`
 }

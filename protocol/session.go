@@ -140,6 +140,7 @@ type Access struct {
 
 // Summary is what a list of sessions shows of one.
 type Summary struct {
+	// Session leaves out the agent's lists of modes and models, which can be long.
 	Session  Session  `json:"session"`
 	Queued   int      `json:"queued"`
 	PausedBy PausedBy `json:"pausedBy,omitzero"`

@@ -28,6 +28,11 @@ func (s Snapshot) Summary() Summary {
 	if s.Turn != nil {
 		summary.Turn = new(*s.Turn)
 	}
+	if s.Session.Agent != nil {
+		agent := *s.Session.Agent
+		agent.Modes, agent.Models = nil, nil
+		summary.Session.Agent = &agent
+	}
 	return summary
 }
 

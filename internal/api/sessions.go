@@ -45,7 +45,7 @@ func (a *API) remove(call *server.Call, in *protocol.SessionInput) {
 	a.sessions.Remove(in, func(err error) { call.Reply(protocol.Empty{}, err) })
 }
 
-func (a *API) list(call *server.Call, _ *protocol.Empty) {
+func (a *API) list(call *server.Call, _ *protocol.SessionListInput) {
 	call.ReplyLater(func() (any, error) {
 		summaries, err := a.sessions.Summaries()
 		result := protocol.SessionListResult{Sessions: make([]protocol.Session, len(summaries))}

@@ -16,7 +16,7 @@ func (a *API) serveSubscriptions() {
 	onSession(a, protocol.OpSubscriptionOpen, func(call *server.Call, s registry.Session, in *protocol.SubscriptionOpenInput) {
 		s.Sync(func() { call.ReplyLater(func() (any, error) { return openEvents(call.Conn, s, in) }) })
 	})
-	serve(a, protocol.OpHostSubscribe, func(call *server.Call, _ *protocol.Empty) {
+	serve(a, protocol.OpHostSubscribe, func(call *server.Call, _ *protocol.HostSubscribeInput) {
 		call.ReplyLater(func() (any, error) { return openSummaries(call.Conn, a.sessions) })
 	})
 	serve(a, protocol.OpSubscriptionClose, func(call *server.Call, in *protocol.SubscriptionCloseInput) {

@@ -4,12 +4,14 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"runtime/debug"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/api"
@@ -74,6 +76,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer func() { _ = owner.Release() }() // the exit frees the lock anyway
+	signalled := ctx.Err
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	d := &daemon{owner: owner, stop: stop}
@@ -96,7 +99,7 @@ func Run(ctx context.Context, opts Options) error {
 		output.fence()
 	}
 	d.drain(context.Cause(ctx), listener)
-	if err == nil && d.handover.due(context.Cause(ctx)) {
+	if err == nil && signalled() == nil && d.handover.due(context.Cause(ctx)) {
 		return d.handOver()
 	}
 	return err
@@ -146,7 +149,9 @@ func (d *daemon) wire() {
 // defaults reads the config file anew, so that a change needs no restart.
 func (d *daemon) defaults() (session.Defaults, error) {
 	file, err := config.Load(d.owner.Path())
-	if err != nil {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EIO) {
+		return session.Defaults{}, errors.Unwrap(err) // no fault of the file's
+	} else if err != nil {
 		return session.Defaults{}, protocol.Errorf(protocol.ErrInvalidRequest, "the root's config file must be mended first: %v", err)
 	}
 	home, _ := os.UserHomeDir()

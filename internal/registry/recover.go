@@ -59,7 +59,10 @@ func (g *Registry) Audit() error {
 	if g.catalog.complete.Load() {
 		return nil
 	}
-	g.clearStaging()
+	doomed, err := g.clearStaging()
+	if err != nil {
+		return journal.Refusal(err)
+	}
 	ids, err := g.Host.FS.List(g.path("sessions"))
 	if err != nil {
 		return journal.Refusal(err)
@@ -69,7 +72,7 @@ func (g *Registry) Audit() error {
 		if !protocol.IsUUID(id) {
 			continue
 		}
-		if e := cached[id]; e != nil && !e.HasWork && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
+		if e := cached[id]; e != nil && !e.HasWork && !doomed[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
 			g.catalog.fill(e)
 		} else if err := g.inspect(id); err != nil {
 			return err

@@ -4,6 +4,7 @@
 //
 //	sessions/<id>/          a session; it comes and goes by one rename
 //	staging/<id>            one that is being made
+//	staging/<id>.doomed     says that one is removed, while its processes end
 //	staging/<id>.removed    one whose files are being deleted
 //	removed/<id>/           an empty tombstone
 //	cache/active/<id>       says that the session may have work
@@ -140,10 +141,11 @@ func (g *Registry) absence(sessionID string) error {
 }
 
 func (g *Registry) wasRemoved(sessionID string) (bool, error) {
-	// In this order, because a removal renames the first to the second.
+	// In the order in which a removal makes them.
+	doomed, doomedErr := fsys.Exists(g.Host.FS, g.doomPath(sessionID))
 	going, err := fsys.Exists(g.Host.FS, g.path("staging", sessionID+removedSuffix))
 	gone, goneErr := fsys.Exists(g.Host.FS, g.path("removed", sessionID))
-	return going || gone, errors.Join(err, goneErr)
+	return doomed || going || gone, errors.Join(doomedErr, err, goneErr)
 }
 
 func (g *Registry) isClosing() bool {

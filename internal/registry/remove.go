@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -10,7 +11,14 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-const removedSuffix = ".removed"
+const (
+	doomedSuffix  = ".doomed"
+	removedSuffix = ".removed"
+)
+
+func (g *Registry) doomPath(sessionID string) string {
+	return g.path("staging", sessionID+doomedSuffix)
+}
 
 // Remove is session.remove. It needs neither a readable ledger nor free space,
 // since it is the way out of both troubles.
@@ -21,16 +29,15 @@ func (g *Registry) Remove(in *protocol.SessionInput, done func(error)) {
 		done(journal.Refusal(err))
 	}
 	exists, err := g.exists(g.path("sessions", s.id))
-	switch {
+	removed, removedErr := g.wasRemoved(s.id)
+	switch err = cmp.Or(err, removedErr); {
 	case err != nil:
 		finish(err)
+	case !exists && removed:
+		finish(nil)
 	case !exists:
-		if removed, _ := g.wasRemoved(s.id); removed {
-			finish(nil)
-		} else {
-			finish(g.absence(s.id))
-		}
-	case journal.NewAttempt(protocol.OpSessionRemove.Operation, in, g.Host.Epoch).Stale:
+		finish(g.absence(s.id))
+	case !removed && journal.NewAttempt(protocol.OpSessionRemove.Operation, in, g.Host.Epoch).Stale:
 		finish(journal.NotRecorded())
 	case g.isClosing():
 		finish(runner.ErrDraining())
@@ -43,21 +50,40 @@ func (s *slot) remove(done func(error)) {
 	s.mu.Lock()
 	r := s.runner
 	if r != nil && r.Closed() == nil {
+		s.g.doom(s.id)
 		s.mu.Unlock()
 		r.Close(protocol.AbortSessionRemoved, false, func() { s.g.Host.Go(func() { s.remove(done) }) })
 		return
 	}
 	s.set(nil)
-	err := s.g.unlink(s.id)
-	if err == nil {
-		_ = s.g.Host.FS.RemoveAll(s.marker()) // or else by the next start
-		s.g.bury(s.id)
-	}
+	err := s.erase()
 	s.mu.Unlock()
 	if err != nil {
-		s.g.wake(s.id, func() {}) // if it is still there, its queue goes on
+		s.g.wake(s.id, func() {}) // tries again if it is doomed, and else lets its queue go on
 	}
 	done(err)
+}
+
+// doom makes a removal durable before others can notice it. If the disk has no
+// room even for an empty file, the removal counts from the rename instead.
+func (g *Registry) doom(sessionID string) {
+	g.naming.Lock()
+	defer g.naming.Unlock()
+	if fsys.WriteFile(g.Host.FS, g.doomPath(sessionID), nil) == nil && g.Host.FS.SyncDir(g.path("staging")) != nil {
+		g.secured.Store(false)
+	}
+}
+
+// erase deletes a session that is not loaded. The slot's lock is held.
+func (s *slot) erase() error {
+	if err := s.g.unlink(s.id); err != nil {
+		return err
+	}
+	// Whichever of these is left, the next host deletes.
+	_ = s.g.Host.FS.RemoveAll(s.marker())
+	_ = s.g.Host.FS.RemoveAll(s.g.doomPath(s.id))
+	s.g.bury(s.id)
+	return nil
 }
 
 // unlink takes a session out of sessions/, in one step.
@@ -101,15 +127,22 @@ func (g *Registry) bury(sessionID string) {
 }
 
 // clearStaging finishes the removals, and undoes the creations, that a crash cut short.
-func (g *Registry) clearStaging() {
+// It returns the sessions that are doomed, which loading them removes.
+func (g *Registry) clearStaging() (doomed map[string]bool, err error) {
 	g.naming.Lock()
 	defer g.naming.Unlock()
-	names, _ := g.Host.FS.List(g.path("staging"))
+	names, err := g.Host.FS.List(g.path("staging"))
+	doomed = map[string]bool{}
 	for _, name := range names {
-		if id, removed := strings.CutSuffix(name, removedSuffix); removed {
+		id, _, _ := strings.Cut(name, ".")
+		switch exists, err := fsys.Exists(g.Host.FS, g.path("sessions", id)); {
+		case name == id+removedSuffix:
 			g.bury(id)
-		} else {
+		case name == id+doomedSuffix && (exists || err != nil):
+			doomed[id] = true
+		default:
 			_ = g.Host.FS.RemoveAll(g.path("staging", name)) // or else by the next host
 		}
 	}
+	return doomed, err
 }

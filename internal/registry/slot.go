@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"sync"
@@ -51,6 +52,11 @@ func (s *slot) load() (*runner.Runner, error) {
 		return nil, err
 	} else if !exists {
 		return nil, g.absence(s.id)
+	}
+	if doomed, err := fsys.Exists(g.Host.FS, g.doomPath(s.id)); err != nil {
+		return nil, err
+	} else if doomed {
+		return nil, cmp.Or(s.erase(), runner.ErrRemoved(s.id))
 	}
 	r, err := runner.Open(g.Host, dir, s)
 	if err != nil {

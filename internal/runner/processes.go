@@ -12,6 +12,7 @@ import (
 // processes holds the handles of what the actions have started.
 type processes struct {
 	work       backend.Work
+	report     *turnReporter
 	agent      backend.Agent
 	cancelHook func()
 	timeout    func() // cancels the turn's timer
@@ -21,6 +22,8 @@ func (r *Runner) perform(actions []session.Action) {
 	p := &r.processes
 	for _, action := range actions {
 		switch a := action.(type) {
+		case session.StartClock:
+			r.startClock()
 		case session.Launch:
 			r.launch()
 		case session.StopWork:
@@ -39,7 +42,7 @@ func (r *Runner) perform(actions []session.Action) {
 			if p.timeout != nil {
 				p.timeout()
 			}
-			p.work, p.cancelHook, p.timeout = nil, nil, nil
+			p.work, p.report, p.cancelHook, p.timeout = nil, nil, nil, nil
 			r.host.Launcher.EndRun(a.RunID)
 		case session.StartAgent:
 			r.startAgent(a.Resume)
@@ -84,22 +87,25 @@ func (r *Runner) launch() {
 		return
 	}
 	report := &turnReporter{r: r, runID: job.RunID, turnID: job.TurnID, cap: outputCap{left: job.Session.MaxOutputBytes}}
+	r.processes.report = report
 	if job.Session.Backend.Kind == protocol.BackendACP {
 		r.processes.work = r.processes.agent.Prompt(job, report)
 	} else {
 		r.processes.work = r.host.Launcher.Run(job, report)
 	}
-	if limit := job.Session.TurnTimeoutMs; limit > 0 {
-		r.processes.timeout = r.host.After(protocol.Millis(limit), func() {
-			r.locked(func() {
-				if r.live.Run.ID == job.RunID && !report.done {
-					r.live.Run.TimedOut = true
-					r.perform(r.live.Next(r.durable, r.decided)) // needs no event, so a full disk can't delay it
-					r.wakeForReports()
-				}
-			})
+}
+
+func (r *Runner) startClock() {
+	runID := r.durable.RunID()
+	r.processes.timeout = r.host.After(protocol.Millis(r.durable.Session.TurnTimeoutMs), func() {
+		r.locked(func() {
+			if report := r.processes.report; r.live.Run.ID == runID && (report == nil || !report.done) && !r.closing.abandoned {
+				r.live.Run.TimedOut = true
+				r.perform(r.live.Next(r.durable, r.decided)) // needs no event, so a full disk can't delay it
+				r.wakeForReports()
+			}
 		})
-	}
+	})
 }
 
 func (r *Runner) runHook(a session.RunHook) {

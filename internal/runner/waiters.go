@@ -16,6 +16,7 @@ type waiters struct {
 // waiter is checked whenever a durable event has its key.
 type waiter struct {
 	key string
+	at  int // its place in the key's list
 	// check reports whether the wait is over. Given an error, it must be.
 	check     func(closed error) bool
 	cancelled bool
@@ -54,13 +55,17 @@ func (ws *waiters) add(w *waiter) {
 	if ws.byKey == nil {
 		ws.byKey = map[string][]*waiter{}
 	}
-	ws.byKey[w.key] = append(ws.byKey[w.key], w)
+	w.at, ws.byKey[w.key] = len(ws.byKey[w.key]), append(ws.byKey[w.key], w)
 }
 
 func (ws *waiters) remove(w *waiter) {
-	if rest := slices.DeleteFunc(ws.byKey[w.key], func(other *waiter) bool { return other == w }); len(rest) > 0 {
-		ws.byKey[w.key] = rest
-	} else {
+	list := ws.byKey[w.key]
+	if w.at >= len(list) || list[w.at] != w {
+		return
+	}
+	last := len(list) - 1
+	list[w.at], list[last].at = list[last], w.at
+	if list[last], ws.byKey[w.key] = nil, list[:last]; last == 0 {
 		delete(ws.byKey, w.key)
 	}
 }

@@ -12,6 +12,8 @@ type Action any
 
 // The actions.
 type (
+	// StartClock starts the turn's time limit, after which the driver sets TimedOut.
+	StartClock struct{}
 	// Launch runs the turn's command, or prompts the agent. A [Done] answers it.
 	Launch struct{}
 	// StopWork cancels what Launch began.
@@ -111,13 +113,19 @@ func (p *planner) cancelHook() {
 }
 
 // awaitsLaunch reports whether the turn needs only its backend.
-func (p *planner) awaitsLaunch() bool { return p.durable.working() && p.goesOn() && !p.Run.Launched }
+func (p *planner) awaitsLaunch() bool {
+	return p.durable.working() && p.goesOn() && !p.Run.Launched && !p.Run.TimedOut
+}
 
 func (p *planner) agentReady() bool {
 	return p.Child == ChildReady && p.durable.Session.Resident && p.decided.Session.Resident
 }
 
 func (p *planner) work() {
+	if p.awaitsLaunch() && !p.Run.Timed && p.durable.Session.TurnTimeoutMs > 0 {
+		p.Run.Timed = true
+		p.do(StartClock{})
+	}
 	if p.awaitsLaunch() && (!p.durable.isAgent() || p.agentReady() && p.durable.Session.Agent.Prompted) {
 		p.Run.Launched = true
 		p.do(Launch{})
@@ -167,6 +175,10 @@ func (p *planner) steer() {
 
 // wishes answers the parks and revives that have come true, or never will.
 func (p *planner) wishes() {
+	if p.Parking && p.Reviving && !p.ParkedLast && (p.Child == ChildStarting || p.agentReady()) {
+		p.Parking = false // a later revive cancels a park that has not let go
+		p.do(Parked{})
+	}
 	switch {
 	case !p.Reviving:
 	case p.durable.aborted():
@@ -207,7 +219,9 @@ func (p *planner) child() {
 		p.Child, p.StartedForRevive, p.Run.Revived = ChildStarting, p.Reviving, true
 		p.do(start)
 	case ChildStarting:
-		if p.durable.aborted() || p.Closing != "" {
+		// One that hangs at its start must not outlast those who wait for it.
+		unwanted := !p.Reviving && p.durable.Run == nil && p.decided.Run == nil && !p.decided.Session.Resident
+		if unwanted || p.durable.aborted() || p.Closing != "" {
 			p.endChild()
 		}
 	case ChildReady:

@@ -69,7 +69,7 @@ func (s *Step) advanceTurn(heard bool) {
 			Failure: protocol.FailureHostRestarted,
 			Message: "the host ended during this turn, and its processes with it; the turn is not run again",
 		})
-	case state.stopping() && !run.Launched && !run.InHook:
+	case (state.stopping() || run.TimedOut) && !run.Launched && !run.InHook:
 		s.conclude(Outcome{})
 	case state.stopping() || run.TimedOut:
 		s.cancelInteractions()

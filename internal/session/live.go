@@ -53,6 +53,7 @@ type LiveRun struct {
 	Launched bool
 	Stopped  bool
 	Done     bool
+	Timed    bool
 	// TimedOut is set by the driver.
 	TimedOut bool
 

@@ -156,7 +156,7 @@ type AgentReady struct {
 
 // Decide implements [Report]. An agent that comes too late is never shown as idle.
 func (r AgentReady) Decide(s *Step) {
-	if s.State.aborted() || s.Live.Closing != "" {
+	if s.State.aborted() || s.Live.Closing != "" || s.Live.Child == ChildLeaving {
 		return
 	}
 	r.Info.Prompted = r.Resumed

@@ -58,7 +58,7 @@ func (s *Step) conclude(outcome Outcome) {
 	switch run := s.run(); {
 	case s.State.stopping():
 		turn.Status = protocol.StatusCancelled
-	case run.TimedOut && run.Stopped:
+	case run.TimedOut && (run.Stopped || !run.Launched):
 		turn.Status, turn.FailureClass = protocol.StatusFailed, protocol.FailureTimeout
 		turn.Message = fmt.Sprintf("the turn ran longer than the session's turnTimeoutMs (%d)", s.State.Session.TurnTimeoutMs)
 	case outcome.Failure != "":

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -205,6 +206,7 @@ func (s *sessions) subscribe(id string) (protocol.Snapshot, bool) {
 	h := s.w.host
 	loaded, err := h.registry.Acquire(id)
 	if err != nil {
+		s.removed[id] = s.removed[id] || errors.Is(err, protocol.ErrNotFound) && s.w.alive(h)
 		return protocol.Snapshot{}, false
 	}
 	defer loaded.Release()

@@ -86,7 +86,7 @@ func TestEveryMutationFollowsTheTableOfRetries(t *testing.T) {
 			before := s.Snapshot()
 			notRecorded(t, shelltest.Err(call(h.Wire(), operation, with(input, "originHostEpoch", "old"))))
 			shelltest.Equal(t, "after an old epoch's new id", s.Snapshot(), before)
-			shelltest.Equal(t, "the sessions", len(shelltest.Do(s, protocol.OpSessionList, protocol.Empty{}).Sessions), 1)
+			shelltest.Equal(t, "the sessions", len(shelltest.Do(s, protocol.OpSessionList, protocol.SessionListInput{}).Sessions), 1)
 
 			first := hosttest.Must(call(h.Wire(), operation, input))(t)
 			switch operation {

@@ -99,7 +99,7 @@ func staysDamaged(t *testing.T, h *hosttest.Host, s *shelltest.Session) {
 	restart(h, s)
 	shelltest.Refused(t, readAll(t, s), protocol.ErrSessionDamaged, ".jsonl", "ledger repair")
 	shelltest.New(t, h).Run("true")
-	shelltest.Equal(t, "listed sessions", len(shelltest.Do(s, protocol.OpSessionList, protocol.Empty{}).Sessions), 2)
+	shelltest.Equal(t, "listed sessions", len(shelltest.Do(s, protocol.OpSessionList, protocol.SessionListInput{}).Sessions), 2)
 	shelltest.Equal(t, "the damaged files", contents(t, s), before)
 
 	shelltest.Do(s, protocol.OpSessionRemove, protocol.SessionInput{SessionID: s.ID})
