@@ -7,7 +7,6 @@ import (
 	"math"
 	"reflect"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -97,54 +96,6 @@ func (w *jsonWriter) fields(v reflect.Value) {
 		w.buf = append(append(append(w.buf, '"'), f.name...), '"', ':')
 		w.value(value)
 	}
-}
-
-func appendQuoted(dst []byte, s string) []byte {
-	if !utf8.ValidString(s) {
-		s = strings.ToValidUTF8(s, "\ufffd")
-	}
-	dst = append(dst, '"')
-	for {
-		n := plainPrefix(s)
-		if dst = append(dst, s[:n]...); n == len(s) {
-			return append(dst, '"')
-		}
-		switch c := s[n]; c {
-		case '\n':
-			dst = append(dst, '\\', 'n')
-		case '\t':
-			dst = append(dst, '\\', 't')
-		case '\r':
-			dst = append(dst, '\\', 'r')
-		case '"', '\\':
-			dst = append(dst, '\\', c)
-		default:
-			const digits = "0123456789abcdef"
-			dst = append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
-		}
-		s = s[n+1:]
-	}
-}
-
-// plainPrefix counts the bytes before the first control character, quote or
-// backslash. It looks at eight at a time: subtracting borrows into a byte's
-// high bit only if that byte is smaller than what is subtracted.
-func plainPrefix[T string | []byte](s T) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(s); n += 8 {
-		b := s[n : n+8]
-		x := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		control, quote, backslash := x-ones*0x20, (x^ones*'"')-ones, (x^ones*'\\')-ones
-		if (control|quote|backslash)&^x&highs != 0 {
-			break
-		}
-	}
-	for n < len(s) && s[n] >= 0x20 && s[n] != '"' && s[n] != '\\' {
-		n++
-	}
-	return n
 }
 
 // maxJSONDepth bounds the recursion of both transcoders.
