@@ -56,7 +56,10 @@ func (r *reading) grep(choice logChoice, pattern *regexp.Regexp) error {
 		}
 		_, err := log.Search(pattern, func(m ledger.Match) error {
 			found = true
-			return r.printMatch(log, m)
+			if err := r.printMatch(log, m); err != nil || !r.onScreen {
+				return err
+			}
+			return r.flush() // the next match may be a gigabyte away
 		})
 		if err := r.out.Flush(); err != nil {
 			return err

@@ -130,8 +130,8 @@ function turnsBetween(lane, from, to) {
 }
 
 function barOf(turn) {
-  const x = bounded(xOf(turn.left));
-  return { x, y: laneTop(turn.lane) + BAR.top, width: Math.max(turn.cut ? 5 : 2, bounded(xOf(turn.right)) - x - 1) };
+  const x = Math.round(bounded(xOf(turn.left)));
+  return { x, y: laneTop(turn.lane) + BAR.top, width: Math.max(turn.cut ? 5 : 2, Math.round(bounded(xOf(turn.right))) - x - 1) };
 }
 
 function paintTurns(lane) {
