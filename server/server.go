@@ -68,7 +68,7 @@ func New(opts Options) *Server {
 		opts:     opts,
 		spools:   spools{dir: opts.SpoolDir, maxMemory: spoolMemory, maxDisk: spoolDisk, files: map[*spool]struct{}{}},
 		decoding: make(chan struct{}, 2),
-		encoding: make(chan struct{}, 4),
+		encoding: make(chan struct{}, 3),
 		conns:    map[string]*Conn{},
 	}
 }

@@ -15,7 +15,7 @@ import (
 // exhaust memory nor make others wait. Past the budget for files, the
 // connections that have held the most for the longest are closed.
 const (
-	spoolMemory = 24 << 20
+	spoolMemory = 16 << 20
 	spoolDisk   = 2 << 30
 )
 

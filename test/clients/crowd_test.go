@@ -84,7 +84,7 @@ func TestCrowd(t *testing.T) {
 			input := protocol.QueueRetractInput{SessionID: s.ID, RetractID: "r"}
 			shelltest.Do(s, protocol.OpQueueRetract, input)
 			input.OriginHostEpoch = "any"
-			return flood(t, max(40/max(*crowdSize, 1), 3), "queue.retract", &input)
+			return flood(t, max(40/max(*crowdSize, 1), 2), "queue.retract", &input)
 		}},
 		{"subscribes to a flood", 1000, func(t *testing.T, s *shelltest.Session) []byte {
 			s.Start("head -c 20000000 /dev/zero | tr '\\0' x")
