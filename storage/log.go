@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,6 +121,10 @@ func (l *Log) Commit(b *Batch) (Position, error) {
 	if err == nil {
 		err = l.file.Sync()
 	}
+	if errors.Is(err, fsys.ErrUnlinked) {
+		_ = l.Close() // the next commit looks at what has the name now
+		return Position{}, err
+	}
 	if err != nil {
 		// A failed sync is never retried: the kernel may have dropped the pages
 		// and would report success. The bytes are cut off instead.
@@ -135,11 +140,9 @@ func (l *Log) Commit(b *Batch) (Position, error) {
 // mend opens the last segment, and makes it end where the log does.
 func (l *Log) mend() error {
 	if l.file == nil {
-		file, err := l.dir.fs().Open(l.dir.segmentPath(l.end.Segment), os.O_RDWR)
-		if err != nil {
+		if err := l.reopen(); err != nil {
 			return err
 		}
-		l.file = file
 	}
 	if !l.spoiled {
 		return nil
@@ -150,6 +153,25 @@ func (l *Log) mend() error {
 	}
 	l.spoiled = err != nil
 	return err
+}
+
+// reopen refuses a segment that someone else has changed in length.
+func (l *Log) reopen() error {
+	file, err := l.dir.fs().Open(l.dir.segmentPath(l.end.Segment), os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l.dir.damage(l.end, "the file is missing")
+	} else if err != nil {
+		return err
+	}
+	size, err := file.Size()
+	if err == nil && (size < l.end.Offset || size > l.end.Offset && !l.spoiled) {
+		err = l.dir.damage(l.end, "another program changed the file while the host had it in use")
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	l.file = file
+	return nil
 }
 
 func (l *Log) roll() error {

@@ -188,3 +188,26 @@ func TestAFollowerGetsEachLineOnceAcrossSegments(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestNothingIsCommittedToASegmentThatHasLostItsName(t *testing.T) {
+	dir, log, segments := filled(t, 5)
+	data, _ := os.ReadFile(segments[0])
+	if err := errors.Join(os.Remove(segments[0]), os.WriteFile(segments[0], data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	var batch storage.Batch
+	_ = batch.Add(func(dst []byte) ([]byte, error) { return append(dst, line(6)...), nil })
+	if _, err := log.Commit(&batch); err == nil {
+		t.Fatal("a line was committed to a deleted file")
+	}
+	commit(t, log, 1) // the copy is whole, so the log goes on in it
+	if end, err := dir.Locate(100); err != nil || end.Seq != 7 {
+		t.Errorf("the log ends at %+v, %v", end, err)
+	}
+	_ = log.Close()
+	edit(t, segments[0], func(data []byte) []byte { return data[:10] })
+	batch.Reset()
+	if _, err := log.Commit(&batch); !errors.As(err, new(*storage.Damage)) {
+		t.Errorf("a shortened file gave %v, want damage", err)
+	}
+}

@@ -32,8 +32,12 @@ type File interface {
 	io.Closer
 	Size() (int64, error)
 	Truncate(size int64) error
+	// Sync fails with ErrUnlinked if the file has lost its name.
 	Sync() error
 }
+
+// ErrUnlinked means that nobody would find what was written to a file.
+var ErrUnlinked = errors.New("the file was deleted or replaced while it was open")
 
 // EnsureDir makes a directory and its missing parents, without syncing.
 func EnsureDir(f FS, dir string) error {

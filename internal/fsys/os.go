@@ -63,6 +63,15 @@ type osFile struct{ *os.File }
 
 func (f osFile) Size() (int64, error) { return sizeOf(f.Stat()) }
 
+func (f osFile) Sync() error {
+	var stat syscall.Stat_t
+	err := syncData(f.File)
+	if err == nil && syscall.Fstat(int(f.Fd()), &stat) == nil && stat.Nlink == 0 {
+		err = &fs.PathError{Op: "sync", Path: f.Name(), Err: ErrUnlinked}
+	}
+	return err
+}
+
 func sizeOf(info fs.FileInfo, err error) (int64, error) {
 	if err != nil {
 		return 0, err

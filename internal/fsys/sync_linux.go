@@ -3,12 +3,12 @@ package fsys
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"syscall"
 )
 
-// Sync is fdatasync, which covers the file's length but not its times.
-// Elsewhere it is os.File's, which on macOS is F_FULLFSYNC.
-func (f osFile) Sync() error {
+// syncData is fdatasync, which covers the file's length but not its times.
+func syncData(f *os.File) error {
 	for {
 		err := syscall.Fdatasync(int(f.Fd()))
 		if err == nil {

@@ -86,7 +86,7 @@ func (r *Runner) launch() {
 		r.post(session.Done{RunID: job.RunID, Outcome: session.Outcome{Failure: protocol.FailureSpawn, Message: unreadable(err)}}, 0)
 		return
 	}
-	report := &turnReporter{r: r, runID: job.RunID, turnID: job.TurnID, cap: outputCap{left: job.Session.MaxOutputBytes}}
+	report := &turnReporter{r: r, runID: job.RunID, turnID: job.TurnID, cap: outputCap{left: max(job.Session.MaxOutputBytes, 0)}}
 	r.processes.report = report
 	if job.Session.Backend.Kind == protocol.BackendACP {
 		r.processes.work = r.processes.agent.Prompt(job, report)

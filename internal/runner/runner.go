@@ -241,8 +241,10 @@ func (r *Runner) committed() {
 		r.room.Broadcast()
 	}
 	if r.grew {
-		r.armParkTimer()
 		r.wakeWatchers()
+	}
+	if r.grew || r.parkTimer == nil {
+		r.armParkTimer()
 	}
 	if r.changed {
 		r.observer.Changed(r.durable, r.journal.End())
@@ -292,9 +294,13 @@ func (r *Runner) armParkTimer() {
 	if ttl, seq := r.durable.ParksAfter(), r.durable.Seq; ttl > 0 {
 		r.parkTimer = r.host.After(ttl, func() {
 			r.locked(func() {
-				if r.decided.Seq == seq && r.inbox.empty() && r.step().Park() == nil {
-					r.journal.Wake()
+				if r.durable.Seq != seq {
+					return // a later timer has taken over
 				}
+				if r.parkTimer = nil; r.decided.Seq == seq && r.inbox.empty() {
+					_ = r.step().Park() // never refused while idle
+				}
+				r.wakeForReports()
 			})
 		})
 	}

@@ -1,6 +1,10 @@
 package session
 
-import "github.com/runtimehost/runtime-host/protocol"
+import (
+	"slices"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
 
 // Keys lists the keys under which an event must be found again: the ids of
 // mutations, messages and turns, which share one namespace, and interactions.
@@ -8,7 +12,7 @@ func Keys(e protocol.Event) []string {
 	var keys []string
 	switch b := e.Body.(type) {
 	case *protocol.TurnAdmitted:
-		keys = []string{b.TurnID, b.UserMessageID}
+		keys = slices.Compact([]string{b.TurnID, b.UserMessageID})
 	case *protocol.TurnEnded:
 		keys = []string{b.TurnID}
 	case *protocol.SteeringMessage:

@@ -57,14 +57,23 @@ func (s *Step) Submit(m Message) error {
 		return err
 	}
 	if disposition == protocol.DispositionTurnStarted {
-		s.emit(s.admission(s.NewID(), m.source(), ref))
+		s.emit(s.admission(s.idFor(m.ID), m.source(), ref))
 		return nil
 	}
 	s.emitQueue(true, &protocol.MessageQueued{
-		EntryID: s.NewID(), MessageID: m.ID, Content: m.Content, Placement: m.Placement,
+		EntryID: s.idFor(m.ID), MessageID: m.ID, Content: m.Content, Placement: m.Placement,
 		Disposition: disposition, ExpectedTurnID: m.ExpectedTurnID, From: m.From, SecretsRef: ref,
 	})
 	return nil
+}
+
+// idFor names a message's entry or turn. A UUID serves as it is, so that a
+// person follows one id from the submit to the turn's end.
+func (s *Step) idFor(messageID string) string {
+	if protocol.IsUUID(messageID) {
+		return messageID
+	}
+	return s.NewID()
 }
 
 func (s *Step) dispose(placement protocol.Placement) protocol.Disposition {
@@ -119,7 +128,7 @@ func (s *Step) admission(turnID string, source protocol.SourceMessage, secretsRe
 func (s *Step) admitNext() {
 	entry := s.State.Queue.Followup[0]
 	waiting := s.State.Waiting[entry.MessageID]
-	s.emitQueue(true, s.admission(s.NewID(), protocol.SourceMessage{
+	s.emitQueue(true, s.admission(s.idFor(entry.MessageID), protocol.SourceMessage{
 		MessageID: entry.MessageID, Content: entry.Content, Placement: entry.Placement,
 		Disposition: waiting.Disposition, From: entry.From,
 	}, waiting.SecretsRef))
