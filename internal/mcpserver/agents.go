@@ -109,7 +109,11 @@ func (a *agent) startSubagent(ctx context.Context, in subagentInput) (any, error
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("the subagent could not be given its message: %w", err), a.host.RemoveSession(ctx, child.SessionID))
 	}
-	return object{"name": label(child), "jobId": task.JobID, "taskId": task.TaskID}, nil
+	result := object{"name": label(child), "jobId": task.JobID, "taskId": task.TaskID}
+	if child.Backend.Kind == protocol.BackendExternal {
+		result["note"] = "You run outside the host, and so does your subagent: nothing has started. Its task waits as mail for a program that uses `runtime-host mcp --as` with its name."
+	}
+	return result, nil
 }
 
 // assign sends a message as a task, so that the sender hears how it went even if the worker says nothing.

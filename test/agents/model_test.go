@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // model is a mock of the chat completions API. It obeys the last order in the user's messages:
@@ -21,6 +23,8 @@ import (
 //	[[stall]]           answers "thinking", and never finishes
 //	[[run COMMAND]]     calls the agent's shell tool, then answers "the tool said: " and its result
 //	[[call TOOL JSON]]  does the same with any tool whose name ends in TOOL
+//
+// A card counts as an order to call the tool that it names.
 type model struct {
 	url       string
 	shellTool string
@@ -73,6 +77,7 @@ func (c *chat) orders() (orders []string, toolSaid *string) {
 		case "tool":
 			toolSaid = &text
 		case "user":
+			text = strings.ReplaceAll(text, protocol.CardText, "[[call mail_check {}]]")
 			for _, match := range orderPattern.FindAllStringSubmatch(text, -1) {
 				orders, toolSaid = append(orders, match[1]), nil
 			}
