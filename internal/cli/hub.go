@@ -101,7 +101,15 @@ func (h *hubLink) self(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return h.agentID(ctx, ref)
+	if protocol.IsUUID(ref) {
+		return ref, nil
+	}
+	session, err := h.app.findSession(ctx, h.Client, ref)
+	// A new name such as "beef" must not act as the session whose id starts so.
+	if err == nil && session.Name != ref && len(ref) < len(shortID(session.SessionID)) {
+		return "", notFound("there is no session %q; give a name, or 8 characters of an id", ref)
+	}
+	return session.SessionID, err
 }
 
 // ensureSelf is self, but makes an external session for a new name.
