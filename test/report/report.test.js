@@ -194,7 +194,7 @@ test("10,000 turns over five days can be explored by keyboard and pointer", asyn
   await says(page, "#detail", "job 3.250");
   await shot(page, "many-one");
   await press("ArrowUp");
-  await says(page, "#detail", "job 4.250");
+  await says(page, "#detail", "job 12.250"); // many lanes are ordered by their last event
   await painted(page);
   const { width, height } = await page.locator("canvas").boundingBox();
   await page.locator("canvas").click({ position: { x: width / 2, y: height - 26 } });
