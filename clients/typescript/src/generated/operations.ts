@@ -14,7 +14,7 @@ export interface Operations {
   "host.restart": { input: types.HostRestartInput; result: types.Empty };
   "host.shutdown": { input: types.HostShutdownInput; result: types.Empty };
   "host.status": { input: types.Empty; result: types.HostStatus };
-  "host.subscribe": { input: types.Empty; result: types.HostSubscribeResult };
+  "host.subscribe": { input: types.HostSubscribeInput; result: types.HostSubscribeResult };
   "hub.prune": { input: types.HubPruneInput; result: types.HubPruneResult };
   "interaction.answer": { input: types.InteractionAnswerInput; result: types.Empty };
   "job.create": { input: types.JobCreateInput; result: types.JobCreateResult };
@@ -33,7 +33,7 @@ export interface Operations {
   "session.create": { input: types.SessionCreateInput; result: types.Session };
   "session.events": { input: types.SessionEventsInput; result: types.SessionEventsResult };
   "session.kill": { input: types.SessionInput; result: types.Session };
-  "session.list": { input: types.Empty; result: types.SessionListResult };
+  "session.list": { input: types.SessionListInput; result: types.SessionListResult };
   "session.park": { input: types.SessionInput; result: types.Session };
   "session.query": { input: types.SessionQueryInput; result: types.Snapshot };
   "session.remove": { input: types.SessionInput; result: types.Empty };

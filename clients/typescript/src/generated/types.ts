@@ -419,6 +419,9 @@ export interface HostStatus {
   restarting?: boolean;
 }
 
+/** HostSubscribeInput has no fields yet. */
+export type HostSubscribeInput = Record<string, never>;
+
 /** HostSubscribeResult lists every session. A `SummaryFrame` follows for each change; a slow reader gets only the latest of each session. */
 export interface HostSubscribeResult {
   subscriptionId: string;
@@ -1094,7 +1097,10 @@ export interface SessionInput {
   sessionId: string;
 }
 
-/** SessionListResult lists the sessions, oldest first. */
+/** SessionListInput has no fields yet. */
+export type SessionListInput = Record<string, never>;
+
+/** SessionListResult lists the sessions, oldest first, as in a `Summary`. */
 export interface SessionListResult {
   sessions: Session[];
 }
@@ -1252,6 +1258,7 @@ export interface SubscriptionOpenResult {
 
 /** Summary is what a list of sessions shows of one. */
 export interface Summary {
+  /** `session` leaves out the agent's lists of modes and models, which can be long. */
   session: Session;
   queued: number;
   pausedBy?: PausedBy;
