@@ -44,7 +44,7 @@ A session made with --hub-tools gets it from the host, and needs no settings.`,
 		if isTerminal(a.stdin) {
 			a.notef("waiting for an MCP client's messages on stdin; Ctrl-D ends it")
 		}
-		return mcpserver.Serve(ctx, c, self)
+		return mcpserver.Serve(ctx, c, self, a.stdin, a.stdout)
 	}
 	a.sshFlag(cmd)
 	a.asFlag(cmd, "act as this `AGENT`, made as an external session if it is new")

@@ -94,9 +94,12 @@ func viewMail(m protocol.Mail) mailView {
 }
 
 func (a *agent) checkMail(ctx context.Context, in checkInput) (any, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.attended, cancel)()
 	mail, err := a.host.CheckMail(ctx, protocol.MailCheckInput{Agent: a.id, WaitMs: in.WaitSeconds.millis()})
-	// Nobody reads the result of a call that was cancelled.
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	// Nobody reads the result of a call that was cancelled, or whose client has gone.
+	if err = cmp.Or(err, ctx.Err(), a.attended.Err()); err != nil {
 		return nil, err
 	}
 	views, whole := a.reader.read(mail.Messages, !in.Peek)

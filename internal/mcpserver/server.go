@@ -11,7 +11,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -30,11 +32,15 @@ type agent struct {
 	host   *client.Client
 	id     string
 	reader mailReader
+	// attended ends when the client has hung up.
+	attended context.Context
 }
 
-// Serve offers the tools of a session on stdin and stdout, until stdin ends.
-func Serve(ctx context.Context, host *client.Client, self protocol.Session) error {
-	a := &agent{host: host, id: self.SessionID}
+// Serve offers the tools of a session to the client at in and out, until in ends.
+func Serve(ctx context.Context, host *client.Client, self protocol.Session, in io.ReadCloser, out io.WriteCloser) error {
+	attended, hangUp := context.WithCancelCause(ctx)
+	defer hangUp(nil)
+	a := &agent{host: host, id: self.SessionID, attended: attended}
 	s := mcp.NewServer(&mcp.Implementation{Name: "runtime-host", Version: buildinfo.Version}, &mcp.ServerOptions{
 		Instructions: instructions(self),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -44,7 +50,25 @@ func Serve(ctx context.Context, host *client.Client, self protocol.Session) erro
 	a.addJobTools(s)
 	a.addTaskTools(s)
 	a.addAgentTools(s)
-	return s.Run(ctx, &mcp.StdioTransport{})
+	err := s.Run(ctx, &mcp.IOTransport{Reader: watchedInput{in, hangUp}, Writer: out})
+	if err == nil || strings.HasSuffix(err.Error(), io.EOF.Error()) && errors.Is(context.Cause(attended), io.EOF) {
+		return nil // with calls in flight, the SDK takes a hang-up for an error
+	}
+	return fmt.Errorf("talking to the MCP client: %w; it must send JSON-RPC, a message a line", err)
+}
+
+// watchedInput tells of the input's end. The SDK lets calls run on past it, and drops their results.
+type watchedInput struct {
+	io.ReadCloser
+	ended context.CancelCauseFunc
+}
+
+func (w watchedInput) Read(p []byte) (int, error) {
+	n, err := w.ReadCloser.Read(p)
+	if err != nil {
+		w.ended(err)
+	}
+	return n, err
 }
 
 func instructions(self protocol.Session) string {

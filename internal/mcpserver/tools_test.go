@@ -1,9 +1,11 @@
 package mcpserver
 
 import (
+	"bufio"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/runtimehost/runtime-host/internal/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -142,4 +144,31 @@ func TestALargeJobIsShownInPages(t *testing.T) {
 	}
 	agenttest.Equal(t, "the tasks", fmt.Sprint(shown), fmt.Sprint(ids))
 	agenttest.Contains(t, lead.text("task_show", object{"taskId": ids[39]}, false), "more bytes]", "more]")
+}
+
+func TestAWaitEndsWithItsClientAndTakesNoMail(t *testing.T) {
+	t.Parallel()
+	h := hosttest.Start(t)
+	server := h.Command("mcp", "--as", "bob")
+	in, out := hosttest.Must(server.StdinPipe())(t), hosttest.Must(server.StdoutPipe())(t)
+	agenttest.Equal(t, "the start", server.Start(), nil)
+	fmt.Fprint(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"mail_check","arguments":{"waitSeconds":50}}}
+{"jsonrpc":"2.0","id":3,"method":"ping"}
+`)
+	for lines := bufio.NewScanner(out); lines.Scan() && !strings.Contains(lines.Text(), `"id":3`); {
+		t.Log(lines.Text())
+	}
+	in.Close()
+	exited := make(chan error, 1)
+	go func() { exited <- server.Wait() }()
+	select {
+	case err := <-exited:
+		agenttest.Equal(t, "the exit", err, nil)
+	case <-time.After(longestWait - 10*time.Second):
+		t.Error("the server went on waiting")
+	}
+	as(t, h, "ann").call("mail_send", object{"to": "bob", "body": "kept"})
+	agenttest.Equal(t, "the mail", as(t, h, "bob").call("mail_check", nil).Messages[0].Body, "kept")
 }

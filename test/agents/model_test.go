@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -40,6 +41,7 @@ type chat struct {
 	Messages []struct {
 		Role    string
 		Content json.RawMessage
+		CallID  string `json:"tool_call_id"`
 	}
 	Tools []struct{ Function struct{ Name string } }
 }
@@ -75,7 +77,9 @@ func (c *chat) orders() (orders []string, toolSaid *string) {
 	for _, message := range c.Messages {
 		switch text := textOf(message.Content); message.Role {
 		case "tool":
-			toolSaid = &text
+			if !strings.HasPrefix(message.CallID, searchTool) {
+				toolSaid = &text
+			}
 		case "user":
 			text = strings.ReplaceAll(text, protocol.CardText, "[[call mail_check {}]]")
 			for _, match := range orderPattern.FindAllStringSubmatch(text, -1) {
@@ -139,17 +143,31 @@ func (m *model) answer(c *chat) (delta object, finish string) {
 	}
 }
 
+// Qwen Code offers an MCP server's tools only through these two.
+const searchTool, bridgeTool = "tool_search", "tool_call"
+
 func (m *model) call(c *chat, suffix, arguments string) (delta object, finish string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.calls++
 	var offered []string
 	for _, tool := range c.Tools {
 		name := tool.Function.Name
 		if offered = append(offered, name); strings.HasSuffix(name, suffix) {
-			call := object{"index": 0, "id": fmt.Sprint("call_", m.calls), "type": "function", "function": object{"name": name, "arguments": arguments}}
-			return object{"tool_calls": []object{call}}, "tool_calls"
+			return m.toolCall(name, arguments)
 		}
 	}
-	return object{"content": fmt.Sprintf("no tool %s among %v", suffix, offered)}, "stop"
+	last := c.Messages[len(c.Messages)-1]
+	if !strings.HasPrefix(last.CallID, searchTool) && slices.Contains(offered, searchTool) {
+		return m.toolCall(searchTool, fmt.Sprintf(`{"query":%q}`, suffix))
+	}
+	if found := regexp.MustCompile(`mcp__[\w-]+` + regexp.QuoteMeta(suffix)).FindString(textOf(last.Content)); found != "" {
+		return m.toolCall(bridgeTool, fmt.Sprintf(`{"name":%q,"arguments":%s}`, found, arguments))
+	}
+	return object{"content": fmt.Sprintf("no tool %s among %v, nor in %.500q", suffix, offered, textOf(last.Content))}, "stop"
+}
+
+func (m *model) toolCall(name, arguments string) (delta object, finish string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.calls++
+	call := object{"index": 0, "id": fmt.Sprint(name, "_", m.calls), "type": "function", "function": object{"name": name, "arguments": arguments}}
+	return object{"tool_calls": []object{call}}, "tool_calls"
 }
