@@ -62,7 +62,7 @@ func (d *diagnosis) hostRemark() string {
 }
 
 func (r *reading) heading(title string) {
-	r.out.WriteByte('\n')
+	_ = r.out.WriteByte('\n')
 	_ = r.line("%s", title)
 }
 

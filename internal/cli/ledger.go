@@ -25,7 +25,7 @@ func init() {
 type reading struct {
 	*app
 	root     *ledger.Root
-	out      *bufio.Writer
+	out      *bufio.Writer // it remembers its first error, for flush to return
 	progress *readProgress
 	onScreen bool
 }
@@ -60,7 +60,7 @@ func (r *reading) flush() error {
 
 // line prints one safe line.
 func (r *reading) line(format string, args ...any) error {
-	r.out.WriteString(termtext.Line(fmt.Sprintf(format, args...)))
+	_, _ = r.out.WriteString(termtext.Line(fmt.Sprintf(format, args...)))
 	return r.out.WriteByte('\n')
 }
 
@@ -72,9 +72,9 @@ func (r *reading) jsonLine(data []byte) error {
 
 func (r *reading) jsonPart(data []byte) {
 	if r.onScreen {
-		r.out.WriteString(termtext.Line(string(bytes.ReplaceAll(data, []byte("\x7f"), []byte(`\u007f`)))))
+		_, _ = r.out.WriteString(termtext.Line(string(bytes.ReplaceAll(data, []byte("\x7f"), []byte(`\u007f`)))))
 	} else {
-		r.out.Write(data)
+		_, _ = r.out.Write(data)
 	}
 }
 

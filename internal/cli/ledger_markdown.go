@@ -27,7 +27,7 @@ func newMarkdownTranscript(r *reading, log ledger.Log) *markdownTranscript {
 	if kind := log.Session.Backend.Kind; kind != "" {
 		fmt.Fprintf(t.out, ", with the backend %s", codeSpan(string(kind)))
 	}
-	t.out.WriteString(".\n")
+	_, _ = t.out.WriteString(".\n")
 	return t
 }
 
@@ -39,10 +39,10 @@ func (t *markdownTranscript) print(p ledger.Passage) {
 		if p.From != nil {
 			fmt.Fprintf(t.out, ", for mail from %s", codeSpan(p.From.Name))
 		}
-		t.out.WriteByte('\n')
+		_ = t.out.WriteByte('\n')
 		t.block(termtext.Text(ledger.MessageText(p.Content)))
 	case ledger.Steered:
-		t.out.WriteString("\n**Steering**\n")
+		_, _ = t.out.WriteString("\n**Steering**\n")
 		t.block(termtext.Text(ledger.MessageText(p.Content)))
 	case ledger.Said:
 		t.output.WriteString(p.Text)
@@ -61,7 +61,7 @@ func (t *markdownTranscript) print(p ledger.Passage) {
 
 func (t *markdownTranscript) pause() {
 	if t.output.Len() > 0 {
-		t.out.WriteString("\n**Output**\n")
+		_, _ = t.out.WriteString("\n**Output**\n")
 		t.block(termtext.Plain(t.output.String()))
 		t.output.Reset()
 	}

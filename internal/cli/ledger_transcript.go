@@ -84,7 +84,7 @@ func (t *jsonTranscript) print(p ledger.Passage) {
 			if t.dropped > 0 {
 				fmt.Fprintf(t.out, `"droppedBytes":%d,`, t.dropped)
 			}
-			t.out.WriteString(`"text":"`)
+			_, _ = t.out.WriteString(`"text":"`)
 			t.open, t.dropped = true, 0
 		}
 		quoted := compactJSON(p.Text)
@@ -96,7 +96,7 @@ func (t *jsonTranscript) print(p ledger.Passage) {
 
 func (t *jsonTranscript) pause() {
 	if t.open {
-		t.out.WriteString("\"}\n")
+		_, _ = t.out.WriteString("\"}\n")
 		t.open = false
 	}
 }
@@ -120,7 +120,7 @@ func (t *plainTranscript) print(p ledger.Passage) {
 	switch p.Kind {
 	case ledger.Asked:
 		if t.begun {
-			t.out.WriteByte('\n')
+			_ = t.out.WriteByte('\n')
 		}
 		t.begun = true
 		_ = t.line("turn %s, %s%s", shortID(p.TurnID), p.At.Local().Format(time.DateTime), mailRemark(p.From))
@@ -142,16 +142,16 @@ func (t *plainTranscript) print(p ledger.Passage) {
 func (t *plainTranscript) indent(margin, text string) {
 	for line := range strings.Lines(text) {
 		if !t.midLine {
-			t.out.WriteString(margin)
+			_, _ = t.out.WriteString(margin)
 		}
-		t.out.WriteString(line)
+		_, _ = t.out.WriteString(line)
 		t.midLine = !strings.HasSuffix(line, "\n")
 	}
 }
 
 func (t *plainTranscript) pause() {
 	if t.midLine {
-		t.out.WriteByte('\n')
+		_ = t.out.WriteByte('\n')
 		t.midLine = false
 	}
 }
