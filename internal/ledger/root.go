@@ -64,12 +64,18 @@ func (r *Root) Sessions() ([]Log, error) {
 	}
 	var logs []Log
 	for _, entry := range entries {
-		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) {
+		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) && !r.isDoomed(id) {
 			logs = append(logs, r.Session(id))
 		}
 	}
 	slices.SortStableFunc(logs, func(a, b Log) int { return a.Session.CreatedAt.Compare(b.Session.CreatedAt) })
 	return logs, nil
+}
+
+// isDoomed reports whether a session's removal is recorded, though its files are still there.
+func (r *Root) isDoomed(id string) bool {
+	_, err := os.Lstat(filepath.Join(r.Path, "staging", id+".doomed"))
+	return err == nil
 }
 
 // Session names the ledger of a session, given its whole id in lower case.

@@ -132,3 +132,13 @@ func TestForecastHasWhatTheHubOwesAndTheSessionLacks(t *testing.T) {
 		t.Errorf("runs %+v", runs)
 	}
 }
+
+func TestASessionWhoseRemovalIsRecordedIsNotListed(t *testing.T) {
+	log := threeTurns(t).write(oneSegment)
+	staging := filepath.Join(log.root.Path, "staging")
+	check(t, os.Mkdir(staging, 0o700))
+	check(t, os.WriteFile(filepath.Join(staging, log.Session.SessionID+".doomed"), nil, 0o600))
+	if logs, err := log.root.Sessions(); err != nil || len(logs) > 0 {
+		t.Errorf("%d sessions, %v", len(logs), err)
+	}
+}
