@@ -167,7 +167,7 @@ func (h *hubLink) labels(ctx context.Context) (func(id string) string, error) {
 
 // wholeID completes the start of an id, given how the host answered to it as a whole one.
 func wholeID[T any](answer error, noun, ref, wayOut string, all func() ([]T, error), idOf func(T) string) (string, error) {
-	if !errors.Is(answer, protocol.ErrNotFound) {
+	if !errors.Is(answer, protocol.ErrNotFound) || strings.Contains(answer.Error(), "was pruned") {
 		return ref, answer
 	}
 	items, err := all()

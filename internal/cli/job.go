@@ -39,6 +39,9 @@ func jobCreateCommand(a *app) *cobra.Command {
 				return err
 			}
 			job, err := h.CreateJob(ctx, in)
+			if err == nil && in.JobID != "" {
+				_, err = h.jobID(ctx, in.JobID) // the host takes a pruned job's id for a retry
+			}
 			if err != nil {
 				return err
 			}

@@ -18,7 +18,7 @@ func (a *agent) addAgentTools(s *mcp.Server) {
 		"The kind `acp` is a coding agent, `shell` and `exec` run commands, and `external` is a person or a program outside the host. A parked agent wakes when it gets work.", a.listAgents)
 	addTool(s, "subagent_start", adds, "Start a subagent: a new agent like you, in your directory, with an empty conversation. Its first message is a task, whose report comes to you as mail. "+
 		"It stays for further mail and tasks until subagent_stop. The number and depth of subagents are limited.", a.startSubagent)
-	addTool(s, "subagent_stop", ends, "End one of your subagents for good, cancelling whatever it is doing. Its history stays for your user to read.", a.stopSubagent)
+	addTool(s, "subagent_stop", ends, "End one of your subagents and all below it for good, cancelling whatever they are doing. Their history stays for your user to read.", a.stopSubagent)
 }
 
 // label is how a model names an agent.
@@ -140,9 +140,22 @@ func (a *agent) stopSubagent(ctx context.Context, in stopInput) (any, error) {
 	}
 	for _, s := range sessions {
 		if s.ParentSessionID == a.id && (label(s) == in.Name || s.SessionID == in.Name) {
-			ended, err := a.host.KillSession(ctx, s.SessionID)
-			return object{"name": label(s), "state": ended.State}, err
+			return object{"name": label(s), "state": protocol.StateAborted}, a.killBranch(context.WithoutCancel(ctx), s.SessionID)
 		}
 	}
 	return nil, protocol.Errorf(protocol.ErrNotFound, "you have no subagent %q; agent_list shows each agent's parent", in.Name)
+}
+
+// killBranch ends a session before it looks for its subagents, so that it can't start more.
+func (a *agent) killBranch(ctx context.Context, sessionID string) error {
+	if _, err := a.host.KillSession(ctx, sessionID); err != nil && !errors.Is(err, protocol.ErrNotFound) {
+		return err
+	}
+	sessions, err := a.host.ListSessions(ctx)
+	for _, s := range sessions {
+		if s.ParentSessionID == sessionID {
+			err = errors.Join(err, a.killBranch(ctx, s.SessionID))
+		}
+	}
+	return err
 }

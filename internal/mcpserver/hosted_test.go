@@ -83,5 +83,9 @@ func TestASubagentReportsBackAndStaysWithinItsParent(t *testing.T) {
 
 	other.refused("subagent_stop", object{"name": "team-a"}, "not_found")
 	lead.refused("subagent_stop", object{"name": "other"}, "not_found")
-	agenttest.Equal(t, "the state", lead.call("subagent_stop", object{"name": "team-a"}).State, "aborted")
+	as(t, h, "team-a").call("subagent_start", object{"name": "team-b", "message": "wait"})
+	lead.call("subagent_stop", object{"name": "team-a"})
+	for _, name := range []string{"team-a", "team-b"} {
+		agenttest.Equal(t, name, hosttest.Must(s.Client.QuerySessionByName(hosttest.Context(t), name))(t).Session.State, protocol.StateAborted)
+	}
 }

@@ -42,15 +42,15 @@ type mailView struct {
 // mailReader remembers how much of a long mail has been returned. Such a mail is
 // acknowledged with its last part, so a new server starts it over.
 type mailReader struct {
-	mu     sync.Mutex
+	mu     sync.Mutex // held from a check to its acknowledgement, so that two calls share no mail
 	mailID string
 	offset int
+	// dropped is a result whose call was cancelled too late to leave the mail unacknowledged.
+	dropped object
 }
 
 // read returns the mail that fits in a result, and the ids of those that it completes.
 func (r *mailReader) read(mail []protocol.Mail, advance bool) (views []any, whole []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	p := newPage(nil)
 	for _, m := range mail {
 		view, text, start := viewMail(m), m.Body, 0
@@ -94,22 +94,42 @@ func viewMail(m protocol.Mail) mailView {
 }
 
 func (a *agent) checkMail(ctx context.Context, in checkInput) (any, error) {
+	// Nobody reads the result of a call that was cancelled, or whose client has gone.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.attended, cancel)()
-	mail, err := a.host.CheckMail(ctx, protocol.MailCheckInput{Agent: a.id, WaitMs: in.WaitSeconds.millis()})
-	// Nobody reads the result of a call that was cancelled, or whose client has gone.
-	if err = cmp.Or(err, ctx.Err(), a.attended.Err()); err != nil {
+	result, found, err := a.takeMail(ctx, in.Peek)
+	if err != nil || found || in.WaitSeconds == 0 {
+		return result, err
+	}
+	if _, err := a.host.CheckMail(ctx, protocol.MailCheckInput{Agent: a.id, WaitMs: in.WaitSeconds.millis()}); err != nil {
 		return nil, err
 	}
-	views, whole := a.reader.read(mail.Messages, !in.Peek)
-	result := object{"messages": views, "remaining": mail.Unread - len(whole)}
-	if !in.Peek && len(whole) > 0 {
-		if err := a.host.AckMail(ctx, a.id, whole...); err != nil {
+	result, _, err = a.takeMail(ctx, in.Peek)
+	return result, err
+}
+
+func (a *agent) takeMail(ctx context.Context, peek bool) (result object, found bool, err error) {
+	r := &a.reader
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if result = r.dropped; result == nil {
+		mail, err := a.host.CheckMail(ctx, protocol.MailCheckInput{Agent: a.id})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, false, err
+		}
+		views, whole := r.read(mail.Messages, !peek)
+		if result = (object{"messages": views, "remaining": mail.Unread - len(whole)}); peek || len(views) == 0 {
+			return result, len(views) > 0, nil
+		}
+		if err := a.host.AckMail(context.WithoutCancel(ctx), a.id, whole...); err != nil {
 			result["warning"] = "This mail may come again, since acknowledging it failed: " + shorten(err.Error(), 2*lineBytes)
 		}
 	}
-	return result, nil
+	if r.dropped = nil; ctx.Err() != nil {
+		r.dropped = result
+	}
+	return result, true, ctx.Err()
 }
 
 type ackInput struct {

@@ -4,8 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/runtimehost/runtime-host/internal/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -171,4 +175,25 @@ func TestAWaitEndsWithItsClientAndTakesNoMail(t *testing.T) {
 	}
 	as(t, h, "ann").call("mail_send", object{"to": "bob", "body": "kept"})
 	agenttest.Equal(t, "the mail", as(t, h, "bob").call("mail_check", nil).Messages[0].Body, "kept")
+}
+
+func TestChecksAtOneTimeShareNoMail(t *testing.T) {
+	t.Parallel()
+	h := hosttest.Start(t)
+	ann, bob := as(t, h, "ann"), as(t, h, "bob")
+	ann.call("mail_send", object{"to": "bob", "body": "only once"})
+	var calls sync.WaitGroup
+	var copies atomic.Int32
+	for range 8 {
+		calls.Go(func() {
+			result, err := bob.CallTool(hosttest.Context(t), &mcp.CallToolParams{Name: "mail_check"})
+			if err != nil || result.IsError {
+				t.Error(result, err)
+			} else if strings.Contains(encode(result), "only once") {
+				copies.Add(1)
+			}
+		})
+	}
+	calls.Wait()
+	agenttest.Equal(t, "copies of the mail", copies.Load(), 1)
 }
