@@ -3,8 +3,6 @@ package hub
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/hub/state"
@@ -36,7 +34,7 @@ type laneKey struct {
 // lane keeps one session's deliveries in order. It has one flight at a time.
 type lane struct {
 	laneKey
-	waiting []*parcel // the first are those in flight
+	waiting []*parcel // the first may be in flight
 	flying  bool
 	delay   time.Duration
 	retry   func() // cancels the timer
@@ -92,42 +90,28 @@ func (h *Hub) launch(l *lane) {
 	l.stopRetry()
 	l.flying = true
 	h.outbox.flying++
-	h.env.Go(func() { h.fly(l) })
+	next := l.waiting[0]
+	h.env.Go(func() { h.fly(next) })
 }
 
-// fly hands a session all of a lane's cards, which then share a sync, or its next spec.
-func (h *Hub) fly(l *lane) {
-	var flight []*parcel
-	h.locked(func() {
-		if flight = l.waiting[:1:1]; !l.specs {
-			flight = l.waiting
-		}
-		flight = slices.Clone(flight)
-	})
-	results := make([]error, len(flight))
-	land := func() { h.locked(func() { h.land(l, results) }) }
-	text, err := h.textOf(flight[0].Delivery)
-	s, acquireErr := h.acquire(l.sessionID)
-	if acquireErr == nil && err != nil {
-		s.Release()
-	}
-	if err = cmp.Or(acquireErr, err); err != nil {
-		for i := range results {
-			results[i] = err
-		}
-		land()
+// fly hands a session one message. If several went at once, a later one could
+// arrive while an earlier one failed.
+func (h *Hub) fly(p *parcel) {
+	land := func(err error) { h.locked(func() { h.land(p, err) }) }
+	text, err := h.textOf(p.Delivery)
+	if err != nil {
+		land(err)
 		return
 	}
-	var left atomic.Int64
-	left.Store(int64(len(flight)))
-	for i, p := range flight {
-		s.Deliver(p.MessageID, protocol.Content{Text: text}, p.From, func(err error) {
-			if results[i] = err; left.Add(-1) == 0 {
-				s.Release()
-				land()
-			}
-		})
+	s, err := h.acquire(p.SessionID)
+	if err != nil {
+		land(err)
+		return
 	}
+	s.Deliver(p.MessageID, protocol.Content{Text: text}, p.From, func(err error) {
+		s.Release()
+		land(err)
+	})
 }
 
 func (h *Hub) textOf(d state.Delivery) (string, error) {
@@ -144,36 +128,26 @@ func (h *Hub) textOf(d state.Delivery) (string, error) {
 }
 
 // land takes in what became of a flight.
-func (h *Hub) land(l *lane, results []error) {
-	o := &h.outbox
+func (h *Hub) land(p *parcel, err error) {
+	o, l := &h.outbox, p.lane
 	l.flying, o.flying, h.used = false, o.flying-1, true
-	var obstacle error
-	var kept []*parcel
-	for i, err := range results {
-		p := l.waiting[i]
-		hopeless := errors.Is(err, errGone) || errors.Is(err, protocol.ErrSessionAborted) || l.specs && errors.Is(err, protocol.ErrSessionDamaged)
-		switch {
-		case err != nil && !hopeless:
-			obstacle, kept = cmp.Or(obstacle, err), append(kept, p)
-			continue
-		case l.specs && hopeless:
-			h.later(func() { h.reportFor(p.DispatchID, failure(err)) })
-		case l.specs:
-			h.follow(p.DispatchID)
-		}
-		delete(o.parcels, p.MessageID)
-		o.delivered = append(o.delivered, p.MessageID)
-		p.answer(nil)
+	hopeless := errors.Is(err, errGone) || errors.Is(err, protocol.ErrSessionAborted) || l.specs && errors.Is(err, protocol.ErrSessionDamaged)
+	switch {
+	case err != nil && !hopeless:
+		h.stall(l, err)
+		return
+	case l.specs && hopeless:
+		h.later(func() { h.reportFor(p.DispatchID, failure(err)) })
+	case l.specs:
+		h.follow(p.DispatchID)
 	}
-	switch l.waiting = append(kept, l.waiting[len(results):]...); {
-	case len(l.waiting) == 0:
+	delete(o.parcels, p.MessageID)
+	o.delivered = append(o.delivered, p.MessageID)
+	p.answer(nil)
+	if l.waiting, l.delay = l.waiting[1:], 0; len(l.waiting) == 0 {
 		delete(o.lanes, l.laneKey)
-	case obstacle == nil:
-		l.delay = 0
-		h.launch(l)
-	default:
-		h.stall(l, obstacle)
 	}
+	h.launch(l)
 }
 
 // stall deals with a lane that can't go on just now.

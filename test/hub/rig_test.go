@@ -45,13 +45,13 @@ func do[I, R any](r *rig, op protocol.Op[I, R], in I) R {
 	return hosttest.Must(try(r, op, in))(r.t)
 }
 
-func refused[I, R any](r *rig, code protocol.Code, op protocol.Op[I, R], in I) *protocol.Error {
+func refused[I, R any](r *rig, code protocol.Code, op protocol.Op[I, R], in I) protocol.Error {
 	r.t.Helper()
 	_, err := try(r, op, in)
 	if !errors.Is(err, code) {
 		r.t.Fatalf("%s got %v, want %s", op.Name, err, code)
 	}
-	return protocol.AsError(err)
+	return *protocol.AsError(err)
 }
 
 func (r *rig) agent(name string, kind protocol.BackendKind, command ...string) string {

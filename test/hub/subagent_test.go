@@ -68,6 +68,16 @@ func TestSubagentsAreBoundedInDepthAndNumber(t *testing.T) {
 		r.spawn(line[1])
 	}
 	refused(r, protocol.ErrLimitExceeded, protocol.OpSessionSpawn, protocol.SessionSpawnInput{Parent: "lead"})
-	r.remove(line[len(line)-1])
+	do(r, protocol.OpSessionKill, protocol.SessionInput{SessionID: line[1]})
+	refused(r, protocol.ErrSessionAborted, protocol.OpSessionSpawn, protocol.SessionSpawnInput{Parent: line[1]})
 	r.spawn("lead")
+}
+
+func TestASubagentHearsFromItsParent(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	do(r, protocol.OpSessionCreate, protocol.SessionCreateInput{Name: "lead[1]", Access: &protocol.Access{InboundFrom: []string{"me"}}})
+	child := r.spawn("lead[1]")
+	r.send("lead[1]", child, "hello")
+	refused(r, protocol.ErrAccessDenied, protocol.OpMailSend, protocol.MailSendInput{From: r.person("lead1"), To: child})
 }

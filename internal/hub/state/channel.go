@@ -93,7 +93,7 @@ func (s *Step) CreateChannel(in *protocol.ChannelCreateInput) (*Event, error) {
 		c.Participants = append(c.Participants, agent.SessionID)
 	}
 	for _, other := range agents[1:] {
-		if err := checkAccess(agents[0], other); err != nil {
+		if err := s.checkAccess(agents[0], other); err != nil {
 			return nil, err
 		}
 	}
@@ -174,7 +174,7 @@ func (s *Step) audience(c protocol.Channel, from protocol.Session, given []strin
 		case !slices.Contains(c.Participants, to.SessionID):
 			return nil, nil, protocol.Errorf(protocol.ErrInvalidRequest, "audience has %s, which takes no part in the channel %s; leave it out", label(to), c.ChannelID)
 		case !slices.Contains(ids, to.SessionID):
-			if err := checkAccess(from, to); err != nil {
+			if err := s.checkAccess(from, to); err != nil {
 				return nil, nil, err
 			}
 			readers = append(readers, to)

@@ -92,7 +92,7 @@ func (s *Step) Send(in *protocol.MailSendInput) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkAccess(from, reader), s.checkSound(reader), s.checkRoom(reader, mailbox)); err != nil {
+	if err := cmp.Or(s.checkAccess(from, reader), s.checkSound(reader), s.checkRoom(reader, mailbox)); err != nil {
 		return nil, err
 	}
 	e := s.letter(MailSent, from, in.Body)

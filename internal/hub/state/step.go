@@ -53,14 +53,36 @@ func checkOutbound(from, to protocol.Session) error {
 	return nil
 }
 
-func checkAccess(from, to protocol.Session) error {
-	if err := checkOutbound(from, to); err != nil {
+// checkAccess holds a subagent to the reader's rule for its ancestors too, up to
+// one that the reader shares. Or an agent could get past by naming its subagent.
+func (s *Step) checkAccess(from, to protocol.Session) error {
+	if err := checkOutbound(from, to); err != nil || to.Access == nil || to.Access.InboundFrom == nil {
 		return err
 	}
-	if to.Access != nil && !Matches(to.Access.InboundFrom, from.Name) {
-		return protocol.Errorf(protocol.ErrAccessDenied, "%s takes no mail from %s; go through an agent that its access.inboundFrom lists", label(to), label(from))
+	senders, err := s.line(from)
+	readers, readersErr := s.line(to)
+	if err = cmp.Or(err, readersErr); err != nil {
+		return err
+	}
+	for depth, sender := range senders {
+		if depth > 0 && slices.ContainsFunc(readers, func(r protocol.Session) bool { return r.SessionID == sender.SessionID }) {
+			break
+		}
+		if !Matches(to.Access.InboundFrom, sender.Name) {
+			return protocol.Errorf(protocol.ErrAccessDenied, "%s takes no mail from %s or its subagents; go through an agent that its access.inboundFrom lists", label(to), label(sender))
+		}
 	}
 	return nil
+}
+
+// line lists an agent and its ancestors, as far as they still exist.
+func (s *Step) line(agent protocol.Session) (line []protocol.Session, err error) {
+	for found := true; found; agent, found, err = s.present(agent.ParentSessionID) {
+		if line = append(line, agent); agent.ParentSessionID == "" {
+			break
+		}
+	}
+	return line, err
 }
 
 func (s *Step) checkSound(agent protocol.Session) error {

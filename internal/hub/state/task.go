@@ -232,7 +232,7 @@ func (s *Step) Dispatch(in *protocol.TaskDispatchInput) (*Event, error) {
 		return nil, err
 	}
 	coordinator, err := s.coordinator(s.Jobs[task.JobID])
-	if err = cmp.Or(err, checkAccess(coordinator, worker), s.checkSound(worker)); err != nil {
+	if err = cmp.Or(err, s.checkAccess(coordinator, worker), s.checkSound(worker)); err != nil {
 		return nil, err
 	}
 	e := s.letter(TaskDispatched, coordinator, "")

@@ -45,11 +45,15 @@ func (t tree) branch(id string) []string {
 
 func (t tree) checkRoom(parent protocol.Session) error {
 	line := t.line(parent.SessionID)
-	switch lead := line[len(line)-1]; {
+	lead := line[len(line)-1]
+	living := slices.DeleteFunc(t.branch(lead)[1:], func(id string) bool { return t.sessions[id].State == protocol.StateAborted })
+	switch {
+	case parent.State == protocol.StateAborted:
+		return protocol.Errorf(protocol.ErrSessionAborted, "the parent was killed, and starts no subagents; name another")
 	case len(line) > protocol.MaxSubagentDepth:
 		return protocol.Errorf(protocol.ErrLimitExceeded, "the parent is a subagent at the greatest depth, %d; do the work there, or ask its own parent", protocol.MaxSubagentDepth)
-	case len(t.branch(lead)) > protocol.MaxSubagents:
-		return protocol.Errorf(protocol.ErrLimitExceeded, "the session %s has its limit of %d subagents below it; use one of them again, or remove some", lead, protocol.MaxSubagents)
+	case len(living) >= protocol.MaxSubagents:
+		return protocol.Errorf(protocol.ErrLimitExceeded, "the session %s has its limit of %d subagents below it; use one of them again, or kill or remove some", lead, protocol.MaxSubagents)
 	}
 	return nil
 }
@@ -83,9 +87,15 @@ func checkPermissions(wanted, most protocol.Permissions) error {
 }
 
 // narrowAccess gives a subagent the lists that it names, and else its parent's.
-func narrowAccess(wanted, parent *protocol.Access) (*protocol.Access, error) {
-	if wanted == nil || parent == nil {
-		return cmp.Or(wanted, parent), nil
+// Unlike the parent's own, the inbound one may always have the parent's name.
+func narrowAccess(wanted *protocol.Access, of protocol.Session) (*protocol.Access, error) {
+	if of.Access == nil {
+		return wanted, nil
+	}
+	parent := *of.Access
+	if wanted = cmp.Or(wanted, &protocol.Access{}); of.Name != "" && !state.Matches(parent.InboundFrom, of.Name) {
+		literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(of.Name)
+		parent.InboundFrom = append(slices.Clone(parent.InboundFrom), literal)
 	}
 	outbound, outErr := narrowList("outboundTo", wanted.OutboundTo, parent.OutboundTo)
 	inbound, inErr := narrowList("inboundFrom", wanted.InboundFrom, parent.InboundFrom)

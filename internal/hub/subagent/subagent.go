@@ -77,7 +77,7 @@ func (f Families) create(in *protocol.SessionCreateInput, inherit func(parent pr
 		}
 		parent := family.sessions[in.ParentSessionID]
 		inherit(parent)
-		in.Access, err = narrowAccess(in.Access, parent.Access)
+		in.Access, err = narrowAccess(in.Access, parent)
 		return cmp.Or(err, checkPermissions(cmp.Or(in.Permissions, protocol.PermissionsAsk), parent.Permissions), family.checkRoom(parent))
 	})
 	if err == nil { // the parent may have been narrowed meanwhile
