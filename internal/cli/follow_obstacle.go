@@ -57,7 +57,7 @@ func (f *follower) noteObstacle(ctx context.Context) {
 		switch status, err := f.client.Status(ctx); {
 		case err != nil: // the subscription will say what became of the host
 		case status.Restarting:
-			f.view.inform("waiting for the host to restart, which it does when its running turns have ended")
+			f.view.inform("waiting for the host to restart, which it does when its running turns have ended; '%s' shows them", f.commandLine("status"))
 		default:
 			f.view.inform("waiting for a free slot (serve --max-running); '%s' shows what runs", f.commandLine("status"))
 		}

@@ -45,7 +45,7 @@ func sessionListCommand(a *app) *cobra.Command {
 			for _, s := range summaries {
 				last := ""
 				if s.Turn != nil {
-					last = turnState(*s.Turn)
+					last, _ = turnProgress(src, *s.Turn)
 				}
 				table.Row(shortID(s.Session.SessionID), s.Session.Name, string(s.Session.Backend.Kind),
 					string(s.Session.State), queueState(s.Queued, s.PausedBy), last, s.Session.Cwd)

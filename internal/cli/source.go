@@ -61,6 +61,15 @@ func (a *app) noteUnattended(src source, summaries ...protocol.Summary) {
 	}
 }
 
+// turnProgress gives a turn's state and length for a table. With no host, one
+// that the files show as running is not.
+func turnProgress(src source, turn protocol.Turn) (state, length string) {
+	if _, live := src.(hostSource); !live && !turn.StartedAt.IsZero() && !turn.Status.Ended() && !turn.Finalizing {
+		return "cut short", ""
+	}
+	return turnState(turn), turnLength(turn)
+}
+
 func hasWork(s protocol.Summary) bool { return s.Queued > 0 || runningTurn(s.Turn) != nil }
 
 type hostSource struct{ *client.Client }

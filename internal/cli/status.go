@@ -75,6 +75,11 @@ func (a *app) status(ctx context.Context) error {
 		return err
 	}
 	a.noteUnattended(src, report.Busy...)
+	if notice := a.handoverNotice(report.Busy); notice != "" && report.Running && report.Restarting {
+		if err := a.printf("%s", notice); err != nil {
+			return err
+		}
+	}
 	if err := a.printBusy(ctx, src, report.Busy); err != nil || !report.Running {
 		return err
 	}
@@ -94,7 +99,8 @@ func (a *app) printBusy(ctx context.Context, src source, busy []protocol.Summary
 	for _, s := range busy {
 		state, length, message := "none", "", ""
 		if turn := runningTurn(s.Turn); turn != nil {
-			state, length, message = turnState(*turn), turnLength(*turn), runningMessage(ctx, src, *turn)
+			state, length = turnProgress(src, *turn)
+			message = runningMessage(ctx, src, *turn)
 		}
 		table.Row(sessionLabel(s.Session), state, length, queueState(s.Queued, s.PausedBy), message)
 	}

@@ -57,7 +57,8 @@ func turnsCommand(a *app) *cobra.Command {
 			}
 			table := termtext.NewTable("ID", "STATUS", "STARTED", "TOOK", "MESSAGE")
 			for _, turn := range turns {
-				table.Row(shortID(turn.TurnID), turnState(turn.Turn), ago(turn.StartedAt), turnLength(turn.Turn), contentExcerpt(turn.Content))
+				state, length := turnProgress(src, turn.Turn)
+				table.Row(shortID(turn.TurnID), state, ago(turn.StartedAt), length, contentExcerpt(turn.Content))
 			}
 			table.KeepWhole(0)
 			table.KeepWhole(1)
