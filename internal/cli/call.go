@@ -19,7 +19,8 @@ func callCommand(a *app) *cobra.Command {
 		Use:   "call OPERATION [JSON]",
 		Short: "Call any operation of the protocol, and print its result",
 		Long: `Call any operation of the protocol, and print its result as JSON. The epoch is
-filled in, and so is a mutation's id if it is absent. JSON of - is read from stdin.`,
+filled in, and so is a mutation's id if it is absent. A JSON of - is read from
+stdin.`,
 		Example: `  runtime-host call host.status
   runtime-host call session.query '{"name":"build"}'`,
 		Args: arguments("OPERATION", "[JSON]"),

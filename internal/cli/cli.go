@@ -92,9 +92,33 @@ func Main(args []string) int {
 		args = append([]string{"version"}, args[1:]...)
 	}
 	root := a.commandTree(args)
+	if group, flag := strayFlag(root, args); flag != "" {
+		return a.report(group, usagef("%s is not a flag of %s; write a command's flags after its name", flag, group.CommandPath()))
+	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	cmd, err := root.ExecuteC()
 	return a.report(cmd, err)
+}
+
+// strayFlag finds a flag in the place of a command's name. Cobra takes the next
+// word for its value, so "--json status" would name no command.
+func strayFlag(root *cobra.Command, args []string) (group *cobra.Command, flag string) {
+	group, rest, err := root.Find(args)
+	if err != nil || !group.HasSubCommands() {
+		return nil, ""
+	}
+	for i := 0; i < len(rest); i++ {
+		switch name, _, hasValue := strings.Cut(rest[i], "="); {
+		case name == "--root" && !hasValue:
+			i++
+		case name == "--root":
+		case name == "-h", name == "--help", name == "--", name == "-", !strings.HasPrefix(name, "-"):
+			return nil, ""
+		default:
+			return group, name
+		}
+	}
+	return nil, ""
 }
 
 // commandTree builds the commands that args can reach.

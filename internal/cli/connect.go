@@ -29,6 +29,20 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 	return client.Connect(ctx, opts)
 }
 
+// connectToWait starts a host, also after a crash, but updates none: a handover
+// would hold up the very work that is awaited.
+func (a *app) connectToWait(ctx context.Context, src source) (*client.Client, error) {
+	if a.ssh != "" {
+		return a.hostOf(ctx, src) // that client does so already, and another costs a login
+	}
+	opts, err := a.clientOptions(true)
+	if err != nil {
+		return nil, err
+	}
+	opts.NoUpdate = true
+	return client.Connect(ctx, opts)
+}
+
 // connectIfLive neither starts nor updates a host. Without one, the error is client.ErrNoHost.
 func (a *app) connectIfLive(ctx context.Context) (*client.Client, error) {
 	opts, err := a.clientOptions(false)

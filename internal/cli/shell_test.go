@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 )
 
@@ -59,17 +58,7 @@ func TestAnEscapedValueIsRestored(t *testing.T) {
 	}
 }
 
-func TestTimesAndSizes(t *testing.T) {
-	for s, want := range map[string]time.Duration{"0": 0, "30d": 30 * day, "1W 2d 3h": 9*day + 3*time.Hour, "1.5d": 36 * time.Hour, "250ms": time.Second / 4, "999999999d": 1<<63 - 1} {
-		if got, err := parseDuration(s); err != nil || got != want {
-			t.Errorf("parseDuration(%q) = %v, %v", s, got, err)
-		}
-	}
-	for _, s := range []string{"", "30", "-1d", "d", "nand", "1d-5h", "3 days"} {
-		if got, err := parseDuration(s); err == nil {
-			t.Errorf("parseDuration(%q) = %v", s, got)
-		}
-	}
+func TestSizes(t *testing.T) {
 	for s, want := range map[string]int64{"0": 0, "100": 100, "100B": 100, "2k": 2048, "1.5 MiB": 3 << 19, "1GB": 1 << 30} {
 		if got, err := parseSize(s); err != nil || got != want {
 			t.Errorf("parseSize(%q) = %v, %v", s, got, err)

@@ -37,6 +37,10 @@ if nothing is running.`,
 				a.notef("%v; '%s' shows what runs", err, a.commandLine("status"))
 				return nil
 			}
+			if errors.Is(err, client.ErrNoHost) { // with --ssh, where no files say so
+				a.notef("%v", err)
+				return nil
+			}
 			return err
 		},
 	}

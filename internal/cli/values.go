@@ -10,40 +10,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/config"
 )
 
 const day = 24 * time.Hour
-
-// parseDuration is time.ParseDuration with days and weeks, and nothing negative.
-func parseDuration(s string) (time.Duration, error) {
-	mistake := errors.New("write a time with its unit, such as 90s, 10m, 1h30m or 30d")
-	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
-	var total float64
-	rest := s
-	for _, unit := range []struct {
-		letter string
-		length time.Duration
-	}{{"w", 7 * day}, {"d", day}} {
-		if count, after, found := strings.Cut(rest, unit.letter); found {
-			n, err := strconv.ParseFloat(count, 64)
-			if err != nil || !(n >= 0) {
-				return 0, mistake
-			}
-			total, rest = total+n*float64(unit.length), after
-		}
-	}
-	if rest != "" || s == "" {
-		d, err := time.ParseDuration(rest)
-		if err != nil || d < 0 {
-			return 0, mistake
-		}
-		total += float64(d)
-	}
-	if total >= math.MaxInt64 {
-		return math.MaxInt64, nil
-	}
-	return time.Duration(total), nil
-}
 
 // parseSize reads a number of bytes. K, M and G are powers of 1024.
 func parseSize(s string) (int64, error) {
@@ -78,7 +49,7 @@ func filled(value *string) parsedFlag {
 // millisFlag sets *ms to a time in milliseconds, and leaves it nil if the flag isn't given.
 func millisFlag(cmd *cobra.Command, ms **int64, name, usage string) {
 	cmd.Flags().Var(parsedFlag(func(s string) error {
-		d, err := parseDuration(s)
+		d, err := config.ParseDuration(s)
 		if *ms = new(d.Milliseconds()); d%time.Millisecond != 0 {
 			**ms++ // zero often means never, so a short time must not become it
 		}

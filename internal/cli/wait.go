@@ -65,7 +65,7 @@ func (a *app) wait(ctx context.Context, args []string) error {
 	}
 	// Work that is over needs no host.
 	if hasWork(f.now.Summary()) {
-		c, err := a.hostOf(ctx, src)
+		c, err := a.connectToWait(ctx, src)
 		if err != nil {
 			return err
 		}

@@ -118,12 +118,12 @@ func (v value) count() *int {
 func (v value) duration() *time.Duration {
 	const wanted = `a time with its unit, in quotes, such as "90s", "10m" or "1h30m"`
 	s, ok := v.data.(string)
-	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(s), "")))
+	d, err := ParseDuration(s)
 	switch {
 	case v.data == int64(0): // the one number that needs no unit
 	case !ok:
 		v.mismatch(wanted)
-	case err != nil || d < 0:
+	case err != nil:
 		v.fail("is %q; write %s", s, wanted)
 	}
 	return &d
