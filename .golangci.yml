@@ -37,6 +37,13 @@ linters:
             - {pkg: os, desc: the state machine does no I/O}
             - {pkg: math/rand, desc: ids come in as arguments}
             - {pkg: github.com/google/uuid, desc: ids come in as arguments}
+        hub-state:
+          list-mode: lax
+          files: ["**/internal/hub/state/*.go", "!$test"]
+          allow: [github.com/runtimehost/runtime-host/protocol]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: the hub's rules depend on the protocol only}
+            - {pkg: os, desc: the state machine does no I/O}
         runner:
           list-mode: lax
           files: ["**/internal/runner/*.go", "!$test"]
