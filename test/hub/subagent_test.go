@@ -81,3 +81,12 @@ func TestASubagentHearsFromItsParent(t *testing.T) {
 	r.send("lead[1]", child, "hello")
 	refused(r, protocol.ErrAccessDenied, protocol.OpMailSend, protocol.MailSendInput{From: r.person("lead1"), To: child})
 }
+
+func TestRemovingAnAncestorDoesNotLiftTheBounds(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	child := r.spawn(r.agent("lead", protocol.BackendShell))
+	deepest := r.spawn(r.spawn(child))
+	r.remove(child)
+	refused(r, protocol.ErrLimitExceeded, protocol.OpSessionSpawn, protocol.SessionSpawnInput{Parent: deepest})
+}

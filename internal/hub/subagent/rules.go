@@ -50,6 +50,8 @@ func (t tree) checkRoom(parent protocol.Session) error {
 	switch {
 	case parent.State == protocol.StateAborted:
 		return protocol.Errorf(protocol.ErrSessionAborted, "the parent was killed, and starts no subagents; name another")
+	case t.sessions[lead].SessionID == "": // or a removal would start the count and the depth afresh
+		return protocol.Errorf(protocol.ErrLimitExceeded, "the parent is a subagent below the removed session %s, so its depth is unknown and it starts no subagents; name another", lead)
 	case len(line) > protocol.MaxSubagentDepth:
 		return protocol.Errorf(protocol.ErrLimitExceeded, "the parent is a subagent at the greatest depth, %d; do the work there, or ask its own parent", protocol.MaxSubagentDepth)
 	case len(living) >= protocol.MaxSubagents:
