@@ -22,13 +22,29 @@ type Frames struct {
 	err    error
 }
 
-// frameBuffers keeps large buffers too, until a collection: growing one makes several times its size in garbage.
-var frameBuffers = sync.Pool{New: func() any { return new(Frames) }}
+// buffers holds Frames until a collection.
+type buffers struct {
+	pool sync.Pool
+	// keepLarge spares the garbage of growing a buffer, which is several times its size.
+	keepLarge bool
+}
 
-func newFrames(broken bool) *Frames {
-	f := frameBuffers.Get().(*Frames)
+// Only the pumps keep large buffers: few of them encode at once, so few are in use.
+var inlineBuffers, pumpBuffers = buffers{}, buffers{keepLarge: true}
+
+func (b *buffers) get(broken bool) *Frames {
+	f, ok := b.pool.Get().(*Frames)
+	if !ok {
+		f = new(Frames)
+	}
 	*f = Frames{buf: f.buf[:0], broken: broken}
 	return f
+}
+
+func (b *buffers) put(f *Frames) {
+	if b.keepLarge || cap(f.buf) <= 4*writeBytes {
+		b.pool.Put(f)
+	}
 }
 
 // Add appends a frame, and reports whether there is room for more.
@@ -79,15 +95,15 @@ func (c *Conn) sendNow(j job) {
 	delete(c.waits, j.answers)
 	c.writing, c.jobs = true, append(c.jobs, j)
 	c.mu.Unlock()
-	if unsent, answered := c.writeSome(1); unsent != nil || c.wrote(answered) {
+	if unsent, answered := c.writeSome(1, &inlineBuffers); unsent != nil || c.wrote(answered) {
 		go c.pump(unsent, answered)
 	}
 }
 
 // setAside turns a job into the bytes of its frames, since those can be counted and spooled.
 func (c *Conn) setAside(j job) job {
-	made := newFrames(false)
-	defer frameBuffers.Put(made)
+	made := inlineBuffers.get(false)
+	defer inlineBuffers.put(made)
 	j.write(made)
 	size, err := len(made.buf), made.err
 	var small []byte
@@ -137,7 +153,7 @@ func (c *Conn) pump(unsent *spool, answered int) {
 			}
 		}
 		c.server.encoding <- struct{}{}
-		unsent, answered = c.writeSome(protocol.MaxInFlight)
+		unsent, answered = c.writeSome(protocol.MaxInFlight, &pumpBuffers)
 		<-c.server.encoding
 		if unsent == nil && !c.wrote(answered) {
 			return
@@ -147,9 +163,9 @@ func (c *Conn) pump(unsent *spool, answered int) {
 
 // writeSome does up to most jobs, and writes what the socket takes at once. It
 // returns the rest, and how many requests the frames answer.
-func (c *Conn) writeSome(most int) (unsent *spool, answered int) {
-	out := newFrames(c.broken)
-	defer frameBuffers.Put(out)
+func (c *Conn) writeSome(most int, from *buffers) (unsent *spool, answered int) {
+	out := from.get(c.broken)
+	defer from.put(out)
 	for ; most > 0 && !out.Full(); most-- {
 		j, ok := c.nextJob()
 		if !ok {

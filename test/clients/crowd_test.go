@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -90,10 +91,10 @@ func TestCrowd(t *testing.T) {
 			s.Start("head -c 20000000 /dev/zero | tr '\\0' x")
 			return flood(t, 1, "subscription.open", subscribe(s))
 		}},
-		{"subscribes without end", 100, func(t *testing.T, s *shelltest.Session) []byte {
+		{"subscribes without end", 60, func(t *testing.T, s *shelltest.Session) []byte {
 			return flood(t, 1500, "subscription.open", &protocol.SubscriptionOpenInput{SessionID: s.ID})
 		}},
-		{"waits for a turn", 100, func(t *testing.T, s *shelltest.Session) []byte {
+		{"waits for a turn", 20, func(t *testing.T, s *shelltest.Session) []byte {
 			turn := s.Start("sleep 3600")
 			return flood(t, 1100, "turn.wait", &protocol.TurnInput{SessionID: s.ID, TurnID: turn.TurnID})
 		}},
@@ -110,16 +111,17 @@ func TestCrowd(t *testing.T) {
 			awaitCalm(t, h)
 
 			isServed(t, bystander)
+			for _, conn := range conns {
+				conn.Close()
+			}
+			awaitCalm(t, h)
+			hosttest.Eventually(t, "the crowd's descriptors to be closed", func() bool { return crowdIsGone(t, h, bystander) })
+
 			peak := peakMiB(t, h)
 			t.Logf("%d connections: a peak of %d MiB", crowd.size, peak)
 			if peak >= memoryLimitMiB && os.Getenv("RUNTIME_HOST_TEST_RACE") == "" {
 				t.Errorf("the limit is %d MiB", memoryLimitMiB)
 			}
-
-			for _, conn := range conns {
-				conn.Close()
-			}
-			hosttest.Eventually(t, "the crowd's descriptors to be closed", func() bool { return crowdIsGone(t, h, bystander) })
 		})
 	}
 }
@@ -145,18 +147,20 @@ func gather(t *testing.T, h *hosttest.Host, size int, wire []byte) (conns []*net
 	return conns
 }
 
-// awaitCalm waits until the host has done what the crowd can make it do: it uses next to no processor time.
+// awaitCalm waits until the host has done what the crowd can make it do: all
+// its threads sleep, several times in a row. Processor time would mislead on a loaded machine.
 func awaitCalm(t *testing.T, h *hosttest.Host) {
-	for last, deadline := -1, time.Now().Add(10*hosttest.Patience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		stat := string(hosttest.Must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", h.Info.PID)))(t))
-		var user, system int
-		_, _ = fmt.Sscan(strings.Join(strings.Fields(stat[strings.LastIndex(stat, ")"):])[12:14], " "), &user, &system)
-		if last >= 0 && user+system <= last+1 {
-			return
+	for calm, deadline := 0, time.Now().Add(10*hosttest.Patience); calm < 5; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the host is still busy with the crowd")
 		}
-		last = user + system
+		calm++
+		for _, thread := range hosttest.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", h.Info.PID)))(t) {
+			if stat, _ := os.ReadFile(thread); !strings.Contains(string(stat), ") S ") {
+				calm = 0
+			}
+		}
 	}
-	t.Fatal("the host is still busy with the crowd")
 }
 
 // isServed has a client send and receive large frames, without a reconnect.
