@@ -16,7 +16,6 @@ func init() {
   runtime-host job wait release`)
 	register(taskTogether, "job create", jobCreateCommand)
 	register(taskTogether, "job list", jobListCommand)
-	register(taskTogether, "job wait", jobWaitCommand)
 }
 
 func jobCreateCommand(a *app) *cobra.Command {
@@ -90,65 +89,6 @@ func jobListCommand(a *app) *cobra.Command {
 	a.hubFlags(cmd)
 	a.asFlag(cmd, "list only those that this `AGENT` coordinates")
 	return cmd
-}
-
-func jobWaitCommand(a *app) *cobra.Command {
-	var timeoutMs *int64
-	cmd := &cobra.Command{
-		Use:   "wait JOB",
-		Short: "Wait for a job, and exit with its outcome",
-		Long: `Wait until every task is completed (exit 0), or one has failed for good and
-no other can go on (exit 1). It dispatches nothing: a task that is ready, also
-after a failed attempt, waits for its coordinator.`,
-		Example: "  runtime-host job wait release --timeout 1h",
-		Args:    arguments("JOB"),
-	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if timeoutMs != nil && *timeoutMs == 0 {
-			timeoutMs = nil // as for 'wait'
-		}
-		return a.withHub(cmd, func(ctx context.Context, h *hubLink) error {
-			id, err := h.jobID(ctx, args[0])
-			if err == nil {
-				err = h.checkWait(ctx, id)
-			}
-			if err != nil {
-				return err
-			}
-			job, err := h.WaitJob(ctx, protocol.JobWaitInput{JobID: id, WaitMs: timeoutMs})
-			if err == nil {
-				err = a.printResult(job, "%s", jobHeading(job))
-			}
-			switch {
-			case err != nil || job.Status == protocol.JobCompleted:
-				return err
-			case job.Status == protocol.JobActive && timeoutMs != nil:
-				return withExit(exitTimedOut, fmt.Errorf("stopped waiting after %s; the job goes on", limitLabel(*timeoutMs)))
-			}
-			return fmt.Errorf("the job has failed; '%s' says where", a.commandLine("job", "show", shortID(id)))
-		})
-	}
-	a.hubFlags(cmd)
-	millisFlag(cmd, &timeoutMs, "timeout", "give up after this `TIME`, with exit code 124")
-	return cmd
-}
-
-// checkWait refuses a wait that could never end, and remarks on one that depends on somebody else.
-func (h *hubLink) checkWait(ctx context.Context, jobID string) error {
-	job, err := h.QueryJob(ctx, jobID)
-	if err != nil {
-		return err
-	}
-	own := h.app.enclosingSession()
-	for _, dispatch := range job.Dispatches {
-		if dispatch.Worker == own && dispatch.Status == protocol.DispatchOpen {
-			return fmt.Errorf("this runs in the session that is to do task %s, so the job can't end while it waits; report that task first, or wait from elsewhere", shortID(dispatch.TaskID))
-		}
-	}
-	if job.Status == protocol.JobActive && job.Counts.Dispatched == 0 {
-		h.app.notef("no task is dispatched, so nothing happens until one is")
-	}
-	return nil
 }
 
 func taskTotal(job protocol.Job) int {

@@ -42,10 +42,16 @@ func jobShowCommand(a *app) *cobra.Command {
 			if err == nil {
 				err = a.printQuoted(job.Objective, jobHeading(job.Job), "coordinator: "+label(job.Coordinator))
 			}
-			if err != nil || len(job.Tasks) == 0 {
+			if err == nil && len(job.Tasks) > 0 {
+				err = a.printTable(drawTasks(job))
+			}
+			if err != nil {
 				return err
 			}
-			return a.printTable(drawTasks(job))
+			if err := h.noteObstacles(ctx, job, map[string]bool{}); err != nil {
+				a.notef("%v", err)
+			}
+			return nil
 		})
 	}
 	a.hubFlags(cmd)
