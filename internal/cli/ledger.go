@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -98,7 +99,7 @@ type logChoice struct {
 }
 
 // argument takes SESSION, after the other arguments or as -s like the commands that talk to a host.
-func (c *logChoice) argument(a *app, cmd *cobra.Command, required bool, before ...string) {
+func (c *logChoice) argument(a *app, cmd *cobra.Command, before ...string) {
 	cmd.Flags().StringVarP(&c.session, "session", "s", "", "the `SESSION`, in place of the argument")
 	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSessions)
 	cmd.ValidArgsFunction = a.completeSessions
@@ -118,8 +119,6 @@ func (c *logChoice) argument(a *app, cmd *cobra.Command, required bool, before .
 			return usagef("SESSION is empty; give a name or an id")
 		case named && c.hub:
 			return usagef("--hub and the session %q are different logs; keep one", c.session)
-		case required && !named && !c.hub:
-			return usagef("SESSION is missing; '%s' lists them", a.commandLine("ledger", "list"))
 		}
 		return nil
 	}
@@ -148,8 +147,8 @@ func (r *reading) chosenLogs(c logChoice) ([]ledger.Log, error) {
 	}
 	if protocol.IsUUID(c.session) {
 		// A whole id needs no look at the other sessions.
-		if log := r.root.Session(strings.ToLower(c.session)); log.Size() > 0 {
-			return []ledger.Log{log}, nil
+		if id := strings.ToLower(c.session); r.root.Has(id) {
+			return []ledger.Log{r.root.Session(id)}, nil
 		}
 	}
 	logs, err := r.root.Sessions()
@@ -167,8 +166,19 @@ func (r *reading) chosenLogs(c logChoice) ([]ledger.Log, error) {
 	return []ledger.Log{r.root.Session(session.SessionID)}, nil
 }
 
-// readLog runs a command on one log.
+// readLog runs a command on one log, by default that of the directory's session.
 func (a *app) readLog(c logChoice, run func(*reading, ledger.Log) (ledger.End, error)) error {
+	if c == (logChoice{}) {
+		files, err := a.openFiles()
+		if err != nil {
+			return err
+		}
+		session, err := a.chosenSession(context.Background(), files)
+		if err != nil {
+			return usagef("SESSION is missing, and %v", err)
+		}
+		c.session = session.SessionID
+	}
 	return a.read(func(r *reading) error {
 		logs, err := r.logs(c)
 		if err != nil {

@@ -15,13 +15,14 @@ func init() { register(taskLookBack, "ledger chain", ledgerChainCommand) }
 func ledgerChainCommand(a *app) *cobra.Command {
 	var choice logChoice
 	cmd := &cobra.Command{
-		Use:     "chain SESSION",
-		Short:   "Print a session's turns, each with the one before it",
-		Long:    "Print a session's turns, each with the one before it. --json gives the turn_admitted events.",
+		Use:   "chain [SESSION]",
+		Short: "Print a session's turns, each with the one before it",
+		Long: `Print a session's turns, each with the one before it. --json gives the
+turn_admitted events. The default is this directory's session.`,
 		Example: "  runtime-host ledger chain build",
 		RunE:    func(*cobra.Command, []string) error { return a.readLog(choice, printChain) },
 	}
-	choice.argument(a, cmd, true)
+	choice.argument(a, cmd)
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -37,7 +37,7 @@ The exit code is 1 if there is none, or if a ledger is damaged.`,
 			return a.read(func(r *reading) error { return r.grep(choice, pattern) })
 		},
 	}
-	choice.argument(a, cmd, false, "TEXT")
+	choice.argument(a, cmd, "TEXT")
 	a.jsonFlag(cmd)
 	cmd.Flags().BoolVarP(&isRegexp, "regexp", "E", false, "take TEXT as a regular expression (RE2)")
 	cmd.Flags().BoolVarP(&anyCase, "ignore-case", "i", false, "match either letter case")

@@ -31,7 +31,7 @@ repairs/ in the root. No host may be running: the exit code is then 3.`,
 			return a.read(func(r *reading) error { return r.repair(choice, yes) })
 		},
 	}
-	choice.argument(a, cmd, false)
+	choice.argument(a, cmd)
 	choice.hubFlag(cmd)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "repair without asking")
 	return cmd

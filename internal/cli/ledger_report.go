@@ -22,9 +22,9 @@ func ledgerReportCommand(a *app) *cobra.Command {
 		Short: "Draw what happened, as one HTML page",
 		Long: `Draw what happened in every session, or in one, as one HTML page.
 
-It opens on what the last crash cut short, what was lost and what runs next, above
-a timeline. The page loads nothing from a network. It holds messages and output,
-so only you may read the file.`,
+It opens on what the last crash cut short, what was lost and what runs next,
+above a timeline. The page loads nothing from a network. It holds messages and
+output, so only you may read the file.`,
 		Example: "  runtime-host ledger report -o report.html",
 		RunE: func(*cobra.Command, []string) error {
 			if file == "" {
@@ -33,7 +33,7 @@ so only you may read the file.`,
 			return a.read(func(r *reading) error { return r.writeReport(choice, file) })
 		},
 	}
-	choice.argument(a, cmd, false)
+	choice.argument(a, cmd)
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write the page to `FILE`; - is stdout")
 	_ = cmd.MarkFlagFilename("output", "html")
 	return cmd

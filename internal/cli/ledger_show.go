@@ -24,9 +24,10 @@ const eventWidth = 120
 func ledgerShowCommand(a *app) *cobra.Command {
 	var choice logChoice
 	cmd := &cobra.Command{
-		Use:   "show SESSION",
+		Use:   "show [SESSION]",
 		Short: "Print a session's events, one a line",
-		Long:  "Print a session's events, one a line, in local time. Long text is cut; --json has all of it.",
+		Long: `Print a session's events, one a line, in local time. Long text is cut; --json
+has all of it. The default is this directory's session.`,
 		Example: `  runtime-host ledger show build
   runtime-host ledger show build --json | jq 'select(.type == "turn_ended")'
   runtime-host ledger show --hub`,
@@ -36,7 +37,7 @@ func ledgerShowCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	choice.argument(a, cmd, true)
+	choice.argument(a, cmd)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

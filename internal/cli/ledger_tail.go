@@ -20,23 +20,12 @@ func ledgerTailCommand(a *app) *cobra.Command {
 		Short: "Print a session's last events, and follow new ones",
 		Long: `Print a session's last events. The default is this directory's session.
 
-With -f it follows the files, so it carries on when one host ends and another starts.`,
+With -f it follows the files, so it carries on from one host to the next.`,
 		Example: `  runtime-host ledger tail -f build
   runtime-host ledger tail --hub -n 50`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if lines < 0 {
 				return usagef("--lines is negative; give 0 or more")
-			}
-			if choice == (logChoice{}) {
-				files, err := a.openFiles()
-				if err != nil {
-					return err
-				}
-				session, err := a.chosenSession(cmd.Context(), files)
-				if err != nil {
-					return err
-				}
-				choice.session = session.SessionID
 			}
 			return a.readLog(choice, func(r *reading, log ledger.Log) (ledger.End, error) {
 				r.root.OnRead = nil // it doesn't read the whole
@@ -57,7 +46,7 @@ With -f it follows the files, so it carries on when one host ends and another st
 			})
 		},
 	}
-	choice.argument(a, cmd, false)
+	choice.argument(a, cmd)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
 	cmd.Flags().Int64VarP(&lines, "lines", "n", 10, "start with the last `N` events")

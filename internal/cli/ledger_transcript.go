@@ -20,7 +20,7 @@ func ledgerTranscriptCommand(a *app) *cobra.Command {
 	var choice logChoice
 	var markdown bool
 	cmd := &cobra.Command{
-		Use:   "transcript SESSION",
+		Use:   "transcript [SESSION]",
 		Short: "Print what a session was given and what it said",
 		Example: `  runtime-host ledger transcript build
   runtime-host ledger transcript build --markdown > build.md`,
@@ -47,7 +47,7 @@ func ledgerTranscriptCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	choice.argument(a, cmd, true)
+	choice.argument(a, cmd)
 	a.jsonFlag(cmd)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown")
 	return cmd

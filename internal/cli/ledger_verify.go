@@ -25,7 +25,7 @@ Damage is reported with its file and line, and exit 1.`,
 			return a.read(func(r *reading) error { return r.verify(choice) })
 		},
 	}
-	choice.argument(a, cmd, false)
+	choice.argument(a, cmd)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/ledger"
@@ -31,17 +30,17 @@ func (fileSource) Close() error { return nil }
 
 // read passes a ledger's events from a seq on to visit, until that returns false.
 func (f fileSource) read(sessionID string, from int64, decode func(ledger.Line) (protocol.Event, error), visit func(event protocol.Event, size int) bool) error {
-	log, enough := f.root.Session(sessionID), errors.New("enough")
-	start, err := storage.Dir{Path: filepath.Join(f.root.Path, log.Folder)}.Locate(from)
-	if err == nil {
-		_, err = log.ReadFrom(start, func(line ledger.Line) error {
-			event, err := decode(line)
-			if err == nil && !visit(event, len(line.JSON)) {
-				return enough
-			}
-			return err
-		})
+	if !f.root.Has(sessionID) {
+		return protocol.Errorf(protocol.ErrNotFound, "there is no session %s", sessionID)
 	}
+	enough := errors.New("enough")
+	_, err := f.root.Session(sessionID).ReadFromSeq(from, func(line ledger.Line) error {
+		event, err := decode(line)
+		if err == nil && !visit(event, len(line.JSON)) {
+			return enough
+		}
+		return err
+	})
 	if _, damaged := errors.AsType[*storage.Damage](err); damaged {
 		return protocol.Errorf(protocol.ErrSessionDamaged, "%v; 'runtime-host ledger repair' shows what can be saved", err)
 	}

@@ -33,6 +33,15 @@ type End struct {
 // Read passes each line to visit. Damage is a [*storage.Damage], after the lines before it.
 func (l Log) Read(visit func(Line) error) (End, error) { return l.ReadFrom(storage.Start(), visit) }
 
+// ReadFromSeq is [Log.Read] from an event on.
+func (l Log) ReadFromSeq(seq int64, visit func(Line) error) (End, error) {
+	from, err := l.dir().Locate(seq)
+	if err != nil {
+		return End{}, l.unlessGone(err)
+	}
+	return l.ReadFrom(from, visit)
+}
+
 // ReadFrom is [Log.Read] from a position on.
 func (l Log) ReadFrom(from storage.Position, visit func(Line) error) (End, error) {
 	reader := l.dir().NewReader(from)

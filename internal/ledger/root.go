@@ -72,6 +72,12 @@ func (r *Root) Sessions() ([]Log, error) {
 	return logs, nil
 }
 
+// Has reports whether there is a session, given its whole id in lower case.
+func (r *Root) Has(id string) bool {
+	_, err := os.Lstat(filepath.Join(r.Path, sessionsDir, id))
+	return err == nil && !r.isDoomed(id)
+}
+
 // isDoomed reports whether a session's removal is recorded, though its files are still there.
 func (r *Root) isDoomed(id string) bool {
 	_, err := os.Lstat(filepath.Join(r.Path, "staging", id+".doomed"))
