@@ -185,7 +185,7 @@ func Equal[T any](t testing.TB, what string, got, want T) {
 }
 
 // Refused ends the test unless err has the code, and a message with all the words.
-func Refused(t testing.TB, err error, code protocol.Code, words ...string) *protocol.Error {
+func Refused(t testing.TB, err error, code protocol.Code, words ...string) protocol.Error {
 	t.Helper()
 	if !errors.Is(err, code) {
 		t.Fatalf("got %v, want %s", err, code)
@@ -195,7 +195,7 @@ func Refused(t testing.TB, err error, code protocol.Code, words ...string) *prot
 			t.Fatalf("%v does not mention %q", err, word)
 		}
 	}
-	return protocol.AsError(err)
+	return *protocol.AsError(err)
 }
 
 // Err drops a call's result.
