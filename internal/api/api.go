@@ -35,6 +35,20 @@ func (a *API) Handle(call *server.Call) {
 	call.Reply(nil, protocol.Errorf(protocol.ErrUnknownOperation, "this host has no operation %.140q; check its spelling, and the features of the handshake", call.Operation))
 }
 
+// inTurns lets only a few calls of some operations into their handlers at once,
+// which bounds the memory that they take together.
+func (a *API) inTurns(operations ...string) {
+	inside := make(chan struct{}, 3)
+	for _, name := range operations {
+		handler := a.handlers[name]
+		a.handlers[name] = func(call *server.Call) {
+			inside <- struct{}{}
+			defer func() { <-inside }()
+			handler(call)
+		}
+	}
+}
+
 // serve adds an operation, whose handler gets only valid input.
 func serve[I, R any](a *API, op protocol.Op[I, R], handler func(*server.Call, *I)) {
 	a.handlers[op.Name] = func(call *server.Call) {

@@ -39,6 +39,9 @@ func (a *API) serveSessions() {
 		return r.Message(in.MessageID)
 	})
 	onSession(a, protocol.OpTurnWait, wait)
+
+	// A retry of these reads up to a whole queue back from the ledger.
+	a.inTurns(protocol.OpQueueRetract.Name, protocol.OpTurnInterrupt.Name)
 }
 
 func (a *API) remove(call *server.Call, in *protocol.SessionInput) {
