@@ -7,8 +7,12 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/hub/state"
 	"github.com/runtimehost/runtime-host/internal/runner"
+	"github.com/runtimehost/runtime-host/internal/session"
 	"github.com/runtimehost/runtime-host/protocol"
 )
+
+// flightCards bounds how long a burst of cards holds its reader's lock.
+const flightCards = 256
 
 // outbox holds what is owed to sessions, from its event's sync to the session's.
 type outbox struct {
@@ -90,27 +94,33 @@ func (h *Hub) launch(l *lane) {
 	l.stopRetry()
 	l.flying = true
 	h.outbox.flying++
-	next := l.waiting[0]
-	h.env.Go(func() { h.fly(next) })
+	flight := l.waiting[:1]
+	if !l.specs {
+		flight = l.waiting[:min(len(l.waiting), flightCards)]
+	}
+	h.env.Go(func() { h.fly(l, flight) })
 }
 
-// fly hands a session one message. If several went at once, a later one could
-// arrive while an earlier one failed.
-func (h *Hub) fly(p *parcel) {
-	land := func(err error) { h.locked(func() { h.land(p, err) }) }
-	text, err := h.textOf(p.Delivery)
+// fly hands a session its next spec, or a run of cards, which then share a sync.
+func (h *Hub) fly(l *lane, flight []*parcel) {
+	land := func(delivered int, err error) { h.locked(func() { h.land(l, delivered, err) }) }
+	text, err := h.textOf(flight[0].Delivery)
 	if err != nil {
-		land(err)
+		land(0, err)
 		return
 	}
-	s, err := h.acquire(p.SessionID)
+	s, err := h.acquire(l.sessionID)
 	if err != nil {
-		land(err)
+		land(0, err)
 		return
 	}
-	s.Deliver(p.MessageID, protocol.Content{Text: text}, p.From, func(err error) {
+	messages := make([]session.Message, len(flight))
+	for i, p := range flight {
+		messages[i] = session.Message{ID: p.MessageID, Content: protocol.Content{Text: text}, Placement: protocol.NextTurn, From: p.From}
+	}
+	s.Deliver(messages, func(delivered int, err error) {
 		s.Release()
-		land(err)
+		land(delivered, err)
 	})
 }
 
@@ -127,27 +137,37 @@ func (h *Hub) textOf(d state.Delivery) (string, error) {
 	})
 }
 
-// land takes in what became of a flight.
-func (h *Hub) land(p *parcel, err error) {
-	o, l := &h.outbox, p.lane
-	l.flying, o.flying, h.used = false, o.flying-1, true
-	hopeless := errors.Is(err, errGone) || errors.Is(err, protocol.ErrSessionAborted) || l.specs && errors.Is(err, protocol.ErrSessionDamaged)
+// land takes in what became of a flight: so many were delivered, and the next met err.
+func (h *Hub) land(l *lane, delivered int, err error) {
+	l.flying, h.outbox.flying, h.used = false, h.outbox.flying-1, true
+	for range delivered {
+		if p := h.retire(l); l.specs {
+			h.follow(p.DispatchID)
+		}
+	}
 	switch {
-	case err != nil && !hopeless:
+	case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionAborted), l.specs && errors.Is(err, protocol.ErrSessionDamaged):
+		if p := h.retire(l); l.specs {
+			h.later(func() { h.reportFor(p.DispatchID, failure(err)) })
+		}
+	case err != nil:
 		h.stall(l, err)
 		return
-	case l.specs && hopeless:
-		h.later(func() { h.reportFor(p.DispatchID, failure(err)) })
-	case l.specs:
-		h.follow(p.DispatchID)
 	}
+	if len(l.waiting) == 0 {
+		delete(h.outbox.lanes, l.laneKey)
+	}
+	h.launch(l)
+}
+
+// retire takes a lane's first parcel off the books: it has arrived, or never will.
+func (h *Hub) retire(l *lane) *parcel {
+	o, p := &h.outbox, l.waiting[0]
+	l.waiting, l.delay = l.waiting[1:], 0
 	delete(o.parcels, p.MessageID)
 	o.delivered = append(o.delivered, p.MessageID)
 	p.answer(nil)
-	if l.waiting, l.delay = l.waiting[1:], 0; len(l.waiting) == 0 {
-		delete(o.lanes, l.laneKey)
-	}
-	h.launch(l)
+	return p
 }
 
 // stall deals with a lane that can't go on just now.

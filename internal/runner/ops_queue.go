@@ -19,14 +19,31 @@ func (r *Runner) Submit(in *protocol.SubmitInput, reply Reply[protocol.SubmitRes
 	}, session.SubmitResult)
 }
 
-// Deliver queues a next_turn message of the host's own; with from, a card. It
-// may be repeated under the same id, in any epoch, and applies once.
-func (r *Runner) Deliver(messageID string, content protocol.Content, from *protocol.Sender, done func(error)) {
-	attempt := journal.Attempt{Mutation: &protocol.Mutation{ID: messageID, Operation: "delivery"}}
-	r.mutate(attempt, func(s *session.Step) error {
-		return s.Submit(session.Message{ID: messageID, Content: content, Placement: protocol.NextTurn, From: from})
-	}, func(_ protocol.Event, err error) {
-		r.journal.Later(func() { done(journal.Refusal(err)) })
+// Deliver queues messages of the host's own, which share a sync. Each may be
+// repeated under the same id, in any epoch, and applies once. None overtakes one
+// that fails: done hears how many are durable, and why the next is not.
+func (r *Runner) Deliver(messages []session.Message, done func(delivered int, err error)) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	delivered, verdict := 0, r.closing.refusal
+	answer := func() { r.journal.Later(func() { done(delivered, journal.Refusal(verdict)) }) }
+	if verdict != nil {
+		answer()
+		return
+	}
+	r.catchUp()
+	for _, m := range messages {
+		attempt := journal.Attempt{Mutation: &protocol.Mutation{ID: m.ID, Operation: "delivery"}}
+		if _, verdict = r.judge(attempt, func(s *session.Step) error { return s.Submit(m) }); verdict != nil {
+			break
+		}
+		delivered++
+	}
+	r.journal.After(func(err error) {
+		if err != nil {
+			delivered, verdict = 0, err
+		}
+		answer()
 	})
 }
 
