@@ -56,7 +56,7 @@ func (d Dir) watch() (wait func(context.Context), stop func()) {
 		select {
 		case <-ctx.Done():
 		case <-watcher.Events:
-		case <-watcher.Errors: // an overflow, which means changes too
+		case <-watcher.Errors: //nolint:errcheck // an overflow, which means changes too
 		}
 	}, func() { _ = watcher.Close() }
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/runtimehost/runtime-host/internal/config"
 	"github.com/runtimehost/runtime-host/internal/daemon"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
@@ -28,16 +29,17 @@ The root's config.toml can set defaults for the flags.`,
 		Example: "  runtime-host serve --max-running 4",
 	}
 	flags := cmd.Flags()
-	idleExit := flags.Duration("idle-exit", 0, "exit after this `DURATION` with no connection and no turn, such as 10m (0 is never)")
+	flags.Var(parsedFlag(func(s string) error {
+		d, err := config.ParseDuration(s)
+		opts.Flags.IdleExit = &d
+		return err
+	}), "idle-exit", "exit after this `DURATION` with no connection and no turn, such as 10m (0 is never)")
 	maxRunning := flags.Int("max-running", 0, "run at most `N` turns at once (0 is any number)")
 	maxHops := flags.Int("max-hops", daemon.DefaultMaxHops, "wake no agent for mail that is more than `N` replies deep")
 	flags.BoolVar(&opts.Detached, "detached", false, "as started on demand: log to host.log in the root, and exit after 10 idle minutes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if *idleExit < 0 || *maxRunning < 0 || *maxHops < 0 {
-			return usagef("--idle-exit, --max-running and --max-hops can't be negative")
-		}
-		if flags.Changed("idle-exit") {
-			opts.Flags.IdleExit = idleExit
+		if *maxRunning < 0 || *maxHops < 0 {
+			return usagef("--max-running and --max-hops can't be negative")
 		}
 		if flags.Changed("max-running") {
 			opts.Flags.MaxRunning = maxRunning

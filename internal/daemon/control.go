@@ -82,6 +82,9 @@ func (d *daemon) Restart(in *protocol.HostRestartInput) error {
 	if in.OnlyIfNewer && (!newer(version, buildinfo.Version) || !newer(version, h.version)) {
 		return nil
 	}
+	if _, err := d.defaults(); err != nil { // the successor would not start
+		return journal.Refusal(err)
+	}
 	if h.binary == "" {
 		d.host.Slots.Shut(func() { d.stop(errHandover) })
 	}

@@ -87,7 +87,7 @@ func (r *Runner) retire() {
 // Discard releases a runner that was never started.
 func (r *Runner) Discard() { r.locked(r.retire) }
 
-// Rest, if the session is idle, writes its checkpoint, releases its descriptors
+// Rest writes an idle session's checkpoint, releases its descriptors
 // and calls unused under the lock. If that returns true the runner is finished.
 func (r *Runner) Rest(unused func() bool) {
 	r.locked(func() {

@@ -83,10 +83,10 @@ func (r *Runner) AwaitFate(messageID string, reply Reply[Fate]) (cancel func()) 
 			if err == nil {
 				where, err = r.message(messageID)
 			}
-			switch {
-			case where.State == protocol.MessageStateQueued:
+			switch where.State {
+			case protocol.MessageStateQueued:
 				return false
-			case where.State == protocol.MessageStateAdmitted:
+			case protocol.MessageStateAdmitted:
 				r.watchEnd(w, where.TurnID, func(turn protocol.Turn, err error) { send(r, reply, Fate{where.State, turn}, err) })
 			default:
 				send(r, reply, Fate{State: where.State}, err)
