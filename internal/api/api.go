@@ -4,6 +4,7 @@ package api
 
 import (
 	"reflect"
+	"sync"
 
 	"github.com/runtimehost/runtime-host/internal/registry"
 	"github.com/runtimehost/runtime-host/internal/runner"
@@ -33,20 +34,6 @@ func (a *API) Handle(call *server.Call) {
 		return
 	}
 	call.Reply(nil, protocol.Errorf(protocol.ErrUnknownOperation, "this host has no operation %.140q; check its spelling, and the features of the handshake", call.Operation))
-}
-
-// inTurns lets only a few calls of some operations into their handlers at once,
-// which bounds the memory that they take together.
-func (a *API) inTurns(operations ...string) {
-	inside := make(chan struct{}, 3)
-	for _, name := range operations {
-		handler := a.handlers[name]
-		a.handlers[name] = func(call *server.Call) {
-			inside <- struct{}{}
-			defer func() { <-inside }()
-			handler(call)
-		}
-	}
 }
 
 // serve adds an operation, whose handler gets only valid input.
@@ -90,6 +77,15 @@ func mutation[I, R any](a *API, op protocol.Op[I, R], do func(*runner.Runner, *I
 			s.Release()
 		})
 	})
+}
+
+// alone keeps a mutation from being decided beside another that shares the lock.
+func alone[I, R any](lock *sync.Mutex, do func(*runner.Runner, *I, runner.Reply[R])) func(*runner.Runner, *I, runner.Reply[R]) {
+	return func(r *runner.Runner, in *I, reply runner.Reply[R]) {
+		lock.Lock()
+		defer lock.Unlock()
+		do(r, in, reply)
+	}
 }
 
 // query adds a read of a session.

@@ -18,8 +18,9 @@ func (a *API) serveSessions() {
 	mutation(a, protocol.OpSubmit, (*runner.Runner).Submit)
 	mutation(a, protocol.OpTurnStart, (*runner.Runner).StartTurn)
 	mutation(a, protocol.OpTurnStop, (*runner.Runner).Stop)
-	mutation(a, protocol.OpTurnInterrupt, (*runner.Runner).Interrupt)
-	mutation(a, protocol.OpQueueRetract, (*runner.Runner).Retract)
+	bulky := new(sync.Mutex) // a retry of these reads up to a whole queue into memory
+	mutation(a, protocol.OpTurnInterrupt, alone(bulky, (*runner.Runner).Interrupt))
+	mutation(a, protocol.OpQueueRetract, alone(bulky, (*runner.Runner).Retract))
 	mutation(a, protocol.OpQueueReorder, (*runner.Runner).Reorder)
 	mutation(a, protocol.OpQueueEdit, (*runner.Runner).Edit)
 	mutation(a, protocol.OpQueuePause, (*runner.Runner).Pause)
@@ -39,9 +40,6 @@ func (a *API) serveSessions() {
 		return r.Message(in.MessageID)
 	})
 	onSession(a, protocol.OpTurnWait, wait)
-
-	// A retry of these reads up to a whole queue back from the ledger.
-	a.inTurns(protocol.OpQueueRetract.Name, protocol.OpTurnInterrupt.Name)
 }
 
 func (a *API) remove(call *server.Call, in *protocol.SessionInput) {
