@@ -114,6 +114,9 @@ func (j *Journal[E]) decode(record storage.Record) (E, error) {
 // that a large state adds only a constant to the cost of an event.
 func (j *Journal[E]) checkpointDue() bool {
 	events := int64(cmp.Or(j.env.CheckpointEvents, checkpointEvents))
+	if owner, ok := j.owner.(Weighty); ok {
+		events += 2 * int64(owner.Weight()) // until then a replay is no dearer than a checkpoint
+	}
 	return (j.saved.events >= events || j.saved.bytes >= checkpointBytes) && j.saved.bytes >= 2*j.saved.size
 }
 

@@ -42,6 +42,12 @@ type Owner[E any] interface {
 	Settled(err error)
 }
 
+// Weighty is an Owner whose state can grow as fast as its log.
+type Weighty interface {
+	// Weight is about how many events it would take to rebuild the durable state.
+	Weight() int
+}
+
 // Journal is an open log and what is on its way into it.
 type Journal[E any] struct {
 	env   *Env

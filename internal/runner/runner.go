@@ -158,6 +158,8 @@ func (o *owner) Checkpoint() ([]byte, error) {
 	return json.Marshal(o.durable)
 }
 
+func (o *owner) Weight() int { return o.durable.Queue.Len() }
+
 func (o *owner) Apply(e protocol.Event) {
 	o.durable.Apply(e)
 	if !o.loaded {
