@@ -66,8 +66,9 @@ func (l *Launcher) SweepRuns(keep func(runID string) bool) {
 
 // deleter deletes directories in a goroutine that lives only while there are any.
 type deleter struct {
-	pool *proc.Pool
-	log  *slog.Logger
+	pool   *proc.Pool
+	log    *slog.Logger
+	spares spares
 
 	mu      sync.Mutex
 	waiting []string
@@ -89,6 +90,9 @@ func (d *deleter) run() {
 	_ = d.pool.AwaitPredecessors(context.Background())
 	for dirs := d.take(); len(dirs) > 0; dirs = d.take() {
 		for _, dir := range dirs {
+			if d.spares.keep(dir) {
+				continue
+			}
 			if err := deleteDir(dir); err != nil {
 				d.log.Warn("can't delete a turn's directory; the next host will try again", "error", err)
 			}

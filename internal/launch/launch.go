@@ -42,10 +42,11 @@ func New(opts Options) *Launcher {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
-	pool := proc.NewPool(filepath.Join(opts.Root, "keepers"), opts.Log)
+	keepers := filepath.Join(opts.Root, "keepers")
+	pool := proc.NewPool(keepers, opts.Log)
 	return &Launcher{
 		opts: opts, pool: pool, env: childenv.New(os.Environ(), pool, opts.Log),
-		turns: filepath.Join(opts.Root, "turns"), deleter: deleter{pool: pool, log: opts.Log},
+		turns: filepath.Join(opts.Root, "turns"), deleter: deleter{pool: pool, log: opts.Log, spares: spares{dir: keepers}},
 	}
 }
 
@@ -56,6 +57,7 @@ func (l *Launcher) AwaitPredecessors(ctx context.Context) error { return l.pool.
 func (l *Launcher) Close() {
 	l.pool.Close()
 	l.deleter.wait()
+	l.deleter.spares.discard()
 }
 
 // Run implements [backend.Launcher].
@@ -83,8 +85,10 @@ func (l *Launcher) RunHook(job backend.HookJob, done func(backend.HookOutcome)) 
 
 // prepare makes what a turn's child and its hooks share.
 func (l *Launcher) prepare(ctx context.Context, job backend.Job) (turnDir string, env []string, err error) {
-	if turnDir, err = makeDirIn(l.turns, job.RunID); err != nil {
-		return "", nil, err
+	if turnDir = l.turns + "/" + dirName(job.RunID); !l.deleter.spares.place(turnDir) {
+		if turnDir, err = makeDirIn(l.turns, job.RunID); err != nil {
+			return "", nil, err
+		}
 	}
 	env, err = l.sessionEnv(ctx, job.Session, job.Env, protocol.EnvTurnID+"="+job.TurnID, protocol.EnvTurnDir+"="+turnDir)
 	return turnDir, env, err

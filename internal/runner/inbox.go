@@ -8,7 +8,7 @@ import (
 )
 
 // inboxBytes is how much may wait for the next batch before reporters block.
-const inboxBytes = 1 << 20
+const inboxBytes = 2 << 20
 
 // inbox holds reports, in order, until their events are durable.
 type inbox struct {

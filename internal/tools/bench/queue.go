@@ -22,6 +22,7 @@ func ack() {
 	h, appendLine, roundTrip := serve(scratch()), syncedAppends(), roundTrips()
 	got := interleave(*rounds, func() float64 {
 		id := h.paused("")
+		defer h.remove(id)
 		return medianOf(latencySamples, func() { h.submit(id, "true") })
 	}, func() float64 {
 		return medianOf(latencySamples, appendLine) + medianOf(latencySamples, roundTrip)
