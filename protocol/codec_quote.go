@@ -16,12 +16,12 @@ func load8[T string | []byte](b T) uint64 {
 		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
 }
 
-// plainBytes counts the bytes of x before the first control character, quote or
-// backslash. Subtracting borrows into a byte's high bit only if the byte is smaller.
-func plainBytes(x uint64) int {
+// escapeMarks has its lowest set bit in the first byte of x that is a control character,
+// quote or backslash. Subtracting borrows into a byte's high bit only if the byte is smaller.
+func escapeMarks(x uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	control, quote, backslash := x-ones*0x20, (x^ones*'"')-ones, (x^ones*'\\')-ones
-	return bits.TrailingZeros64((control|quote|backslash)&^x&highs) / 8
+	return (control | quote | backslash) &^ x & highs
 }
 
 func isPlain(c byte) bool { return c >= 0x20 && c != '"' && c != '\\' }
@@ -30,8 +30,8 @@ func isPlain(c byte) bool { return c >= 0x20 && c != '"' && c != '\\' }
 func plainPrefix(s []byte) int {
 	n := 0
 	for ; n+8 <= len(s); n += 8 {
-		if plain := plainBytes(load8(s[n:])); plain < 8 {
-			return n + plain
+		if marks := escapeMarks(load8(s[n:])); marks != 0 {
+			return n + bits.TrailingZeros64(marks)/8
 		}
 	}
 	for n < len(s) && isPlain(s[n]) {
@@ -46,32 +46,43 @@ func appendQuoted(dst []byte, s string) []byte {
 	if !utf8.ValidString(s) {
 		s = strings.ToValidUTF8(s, "\ufffd")
 	}
-	dst = append(dst, '"')
-	for len(s) > 0 {
-		// Each word is stored whole; what follows an escape is then written over.
-		dst = slices.Grow(dst, len(s))
-		out, n := dst[len(dst):len(dst)+len(s)], 0
-		for ; n+8 <= len(s); n += 8 {
-			x := load8(s[n:])
-			binary.LittleEndian.PutUint64(out[n:], x)
-			if plain := plainBytes(x); plain < 8 {
-				n += plain
-				break
-			}
+	dst = append(slices.Grow(dst, len(s)+2), '"')
+	for {
+		read, written := quoteWords(dst[len(dst):cap(dst)], s)
+		if dst, s = dst[:len(dst)+written], s[read:]; s == "" {
+			return append(dst, '"')
 		}
-		for ; n < len(s) && isPlain(s[n]); n++ {
-			out[n] = s[n]
-		}
-		if dst = dst[:len(dst)+n]; n == len(s) {
-			break
-		}
-		if c := s[n]; shortEscapes[c] != 0 {
+		switch c := s[0]; {
+		case isPlain(c):
+			dst = append(dst, c)
+		case shortEscapes[c] != 0:
 			dst = append(dst, '\\', shortEscapes[c])
-		} else {
+		default:
 			const digits = "0123456789abcdef"
 			dst = append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
 		}
-		s = s[n+1:]
+		s = s[1:]
 	}
-	return append(dst, '"')
+}
+
+// quoteWords quotes the start of s, while whole words are left, fit, and need only short escapes.
+func quoteWords(out []byte, s string) (read, written int) {
+	for read+8 <= len(s) && written+9 <= len(out) {
+		// Each word is stored whole; what follows an escape is then written over.
+		x, to := load8(s[read:read+8]), out[written:written+9]
+		binary.LittleEndian.PutUint64(to, x)
+		marks := escapeMarks(x)
+		if marks == 0 {
+			read, written = read+8, written+8
+			continue
+		}
+		n := bits.TrailingZeros64(marks) / 8 & 7
+		escape := shortEscapes[byte(x>>(8*n))]
+		if escape == 0 {
+			return read + n, written + n
+		}
+		to[n], to[n+1] = '\\', escape
+		read, written = read+n+1, written+n+2
+	}
+	return read, written
 }
