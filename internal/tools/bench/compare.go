@@ -57,10 +57,15 @@ func atLeast(bound float64) target {
 var (
 	aheadInTime = target{"ahead", func(v float64) bool { return v < 1 }}
 	aheadInRate = target{"ahead", func(v float64) bool { return v > 1 }}
+	// forScale marks a row that shows how much of another row's distance is the machine's.
+	forScale = target{text: "for scale"}
 )
 
 func (t target) verdict(value float64) string {
-	if t.holds(value) {
+	switch {
+	case t.holds == nil:
+		return ""
+	case t.holds(value):
 		return "met"
 	}
 	return "**missed**"

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,8 +41,8 @@ func cleanUp() {
 
 func main() {
 	log.SetFlags(0)
-	if socket := os.Getenv(echoVariable); socket != "" {
-		echo(socket)
+	if serve := farEnds[os.Getenv(farEndVariable)]; serve != nil {
+		serve(must(net.Listen("unix", os.Args[1])))
 		return
 	}
 	flag.Parse()

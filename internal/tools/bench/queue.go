@@ -16,49 +16,58 @@ import (
 const (
 	latencySamples = 500
 	processSamples = 40
+	clients        = 64
 )
 
 func ack() {
-	h, appendLine, roundTrip := serve(scratch()), syncedAppends(), roundTrips()
-	got := interleave(*rounds, func() float64 {
+	h, appendLine, roundTrip, bare := serve(scratch()), syncedAppends(), roundTrips(farEnd("echo")), roundTrips(farEnd("bare"))
+	got := interleave(*rounds*3, func() float64 {
 		id := h.paused("")
 		defer h.remove(id)
 		return medianOf(latencySamples, func() { h.submit(id, "true") })
 	}, func() float64 {
 		return medianOf(latencySamples, appendLine) + medianOf(latencySamples, roundTrip)
-	})
+	}, func() float64 { return medianOf(latencySamples, bare) })
 	row("acknowledging a queued message", "append, sync and round trip", got[0], got[1], millis, atMost(1.5, "×"))
+	row("the same by a bare server", "the same", got[2], got[1], millis, forScale)
+}
+
+// crowdRate is how many requests a second all the clients get answered, each awaiting its last.
+func crowdRate(request func(client int)) float64 {
+	const each = 150
+	return clients * each / timed(func() {
+		var all sync.WaitGroup
+		for client := range clients {
+			all.Go(func() {
+				for range each {
+					request(client)
+				}
+			})
+		}
+		all.Wait()
+	})
 }
 
 func manyClients() {
-	const clients, each = 64, 150
-	h, appendLine := serve(scratch()), syncedAppends()
+	h, appendLine, socket := serve(scratch()), syncedAppends(), farEnd("bare")
 	var wires []*wire
+	var bare []func()
 	for range clients {
-		wires = append(wires, h.connect())
+		wires, bare = append(wires, h.connect()), append(bare, roundTrips(socket))
 	}
-	got := interleave(*rounds, func() float64 {
+	got := interleave(*rounds*3, func() float64 {
 		id := h.paused("")
 		defer h.remove(id)
-		return clients * each / timed(func() {
-			var all sync.WaitGroup
-			for _, w := range wires {
-				all.Go(func() {
-					for range each {
-						w.submit(id, "true")
-					}
-				})
-			}
-			all.Wait()
-		})
+		return crowdRate(func(client int) { wires[client].submit(id, "true") })
 	}, func() float64 {
-		return 1 / (timed(func() {
+		return latencySamples / timed(func() {
 			for range latencySamples {
 				appendLine()
 			}
-		}) / latencySamples)
-	})
+		})
+	}, func() float64 { return crowdRate(func(client int) { bare[client]() }) })
 	row("64 clients submitting to one session", "one writer syncing each append", got[0], got[1], perSecond, atLeast(5))
+	row("the same by a bare server", "the same", got[2], got[1], perSecond, forScale)
 }
 
 // drainRate is how many turns a second a session runs, of so many, with more waiting behind them.
@@ -95,13 +104,18 @@ func drain() {
 
 func submitProcess() {
 	h := serve(scratch())
+	alone := func(program string, args ...string) side {
+		return func() float64 { return medianOf(processSamples, func() { run(plainEnv("/"), program, args...) }) }
+	}
 	got := interleave(*rounds, func() float64 {
 		defer h.remove(h.paused("bench"))
 		return medianOf(processSamples, func() { run(plainEnv("/"), *binary, "submit", "--root", h.root, "-s", "bench", "true") })
-	}, installed("pueued", pueueSubmit), installed("tsp", spoolerSubmit))
+	}, installed("pueued", pueueSubmit), installed("tsp", spoolerSubmit), alone(*binary, "version"), alone(emptyProgram()))
 	const work = "one `runtime-host submit`, as a process"
 	row(work, "`pueue add`", got[0], got[1], millis, aheadInTime)
 	row(work, "`tsp`", got[0], got[2], millis, atMost(2, "×"))
+	row("`runtime-host version`", "`pueue add`", got[3], got[1], millis, forScale)
+	row("an empty Go program", "`tsp`", got[4], got[2], millis, forScale)
 }
 
 func longQueue() {
