@@ -23,6 +23,7 @@ const (
 	lastInfoFile = ".host.json.last" // of a predecessor that left its host.json behind
 	socketFile   = "host.sock"
 	sessionsDir  = "sessions"
+	configFile   = "config.toml" // the user's, who may write it before the first start
 )
 
 var (
@@ -82,7 +83,7 @@ func explainMissing(path string) error {
 	if err != nil {
 		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") })
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") || name == configFile })
 	switch {
 	case len(names) == 0:
 		return noRoot(path)

@@ -71,6 +71,12 @@ type daemon struct {
 // Run serves a root until ctx ends, a client asks for a shutdown, or the host
 // has been idle for long enough. After a handover it does not return.
 func Run(ctx context.Context, opts Options) error {
+	// A directory with only a config file may become a root, but not if the file is another program's.
+	if _, mistake := config.Load(opts.Root); mistake != nil {
+		if _, err := rootauth.Inspect(opts.Root); errors.Is(err, rootauth.ErrNoRoot) {
+			return mistake
+		}
+	}
 	owner, err := rootauth.Acquire(opts.Root)
 	if err != nil {
 		return err
