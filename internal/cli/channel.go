@@ -30,7 +30,7 @@ func channelCreateCommand(a *app) *cobra.Command {
   conversation  two, and either posts at any time
   consulting    two: you ask once, the other answers once, and it closes
   discussion    two or more, in turn: you, then the others in the order given`,
-		Example: `  runtime-host channel create consulting reviewer --ttl 1h
+		Example: `  runtime-host channel create consulting reviewer --ttl 1h   # inside a turn
   runtime-host channel create discussion ann bob --id design --as me`,
 		Args:              arguments("KIND", "AGENT..."),
 		ValidArgsFunction: a.completeSessions,
@@ -70,7 +70,7 @@ func channelPostCommand(a *app) *cobra.Command {
 		Use:   "post CHANNEL TEXT",
 		Short: "Post in a channel",
 		Long:  "Post in a channel. The others get the post as mail. TEXT of - is read from stdin.",
-		Example: `  runtime-host channel post design 'two tables'
+		Example: `  runtime-host channel post design 'two tables'   # inside a turn
   runtime-host channel post design 'what do you think?' --to ann --as me`,
 		Args: arguments("CHANNEL", "TEXT"),
 	}

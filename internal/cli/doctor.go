@@ -60,7 +60,7 @@ type diagnosis struct {
 	Root   string `json:"root"`
 	RootID string `json:"rootId"`
 	Format int    `json:"format"`
-	Live   bool   `json:"live"`
+	Live   bool   `json:"running"`
 	// Host is the live one, or one that left its host.json behind.
 	Host      *rootauth.Info `json:"host,omitzero"`
 	Crashed   bool           `json:"crashed"`

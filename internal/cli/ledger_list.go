@@ -63,6 +63,9 @@ func (r *reading) list(choice logChoice) error {
 		if row.Hub {
 			turns, queued = "", ""
 		}
+		if row.State == stateCutShort {
+			row.State = "cut short" // as in the other tables
+		}
 		table.Row(s.Label(), shortID(row.SessionID), row.State, turns, queued, fmt.Sprint(row.Events), roughSize(row.Bytes), ago(row.LastAt))
 	})
 	if err == nil {
@@ -77,6 +80,8 @@ func (r *reading) list(choice logChoice) error {
 	return err
 }
 
+const stateCutShort = "cut_short"
+
 // stateInFiles is a session's state, given that processes don't outlive their host.
 func (r *reading) stateInFiles(s *ledger.Survey) string {
 	switch state := s.State.Session.State; {
@@ -87,7 +92,7 @@ func (r *reading) stateInFiles(s *ledger.Survey) string {
 	case r.root.Live || state == protocol.StateAborted:
 		return string(state)
 	case s.Running() != nil:
-		return "cut_short"
+		return stateCutShort
 	case s.State.Run != nil:
 		return string(protocol.StatusAdmitted)
 	case s.State.Session.Resident:

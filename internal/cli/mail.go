@@ -23,7 +23,7 @@ func mailSendCommand(a *app) *cobra.Command {
 		Long: `Send a mail to an agent, or to 'job:' and a job's id, which its coordinator
 reads. A card in the reader's queue wakes it. TEXT of - is read from stdin.`,
 		Example: `  runtime-host mail send reviewer 'please look at the diff' --as me
-  git diff | runtime-host mail send job:release - --subject 'what changed'`,
+  git diff | runtime-host mail send job:release - --subject 'what changed' --as me`,
 		Args:              arguments("TO", "TEXT"),
 		ValidArgsFunction: a.completeSessions,
 	}

@@ -24,8 +24,9 @@ func mailCheckCommand(a *app) *cobra.Command {
 		Use:   "check",
 		Short: "Print your mail, and then acknowledge it",
 		Long: `Print the oldest 50 mails that you haven't acknowledged, those of your jobs
-included. Once they are printed they are acknowledged, and don't come again.`,
-		Example: `  runtime-host mail check
+included. Once they are printed they are acknowledged, and don't come again.
+Finding none is no failure, also after --wait.`,
+		Example: `  runtime-host mail check   # inside a turn
   runtime-host mail check --as me --wait 10m --json`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -97,7 +98,7 @@ func mailAckCommand(a *app) *cobra.Command {
 		Use:     "ack MAIL...",
 		Short:   "Acknowledge mail that you have peeked at",
 		Long:    "Take mails out of your mailboxes. One that is no longer there is passed over.",
-		Example: "  runtime-host mail ack 3fa9c2d1",
+		Example: "  runtime-host mail ack 3fa9c2d1 --as me",
 		Args:    arguments("MAIL..."),
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {

@@ -32,7 +32,7 @@ func (a *app) readText(arg string) (string, error) {
 		arg = string(bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n")))
 	}
 	if arg == "" {
-		return "", usagef("TEXT is empty; give a command or a prompt")
+		return "", usagef("TEXT is empty, so there is nothing to send; give some, or - with a stdin that has some")
 	}
 	return arg, nil
 }

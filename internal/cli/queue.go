@@ -232,7 +232,7 @@ func queueResumeCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.printResult(result, "resumed the queue of %s", sessionLabel(session))
+				return a.printResult(result, "the queue of %s is not paused now", sessionLabel(session))
 			})
 		},
 	}

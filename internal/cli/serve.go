@@ -33,7 +33,7 @@ The root's config.toml can set defaults for the flags.`,
 		d, err := config.ParseDuration(s)
 		opts.Flags.IdleExit = &d
 		return err
-	}), "idle-exit", "exit after this `DURATION` with no connection and no turn, such as 10m (0 is never)")
+	}), "idle-exit", "exit after this `TIME` with no connection and no turn, such as 10m (0 is never)")
 	maxRunning := flags.Int("max-running", 0, "run at most `N` turns at once (0 is any number)")
 	maxHops := flags.Int("max-hops", daemon.DefaultMaxHops, "wake no agent for mail that is more than `N` replies deep")
 	flags.BoolVar(&opts.Detached, "detached", false, "as started on demand: log to host.log in the root, and exit after 10 idle minutes")

@@ -113,6 +113,9 @@ func (a *app) changeState(ctx context.Context, change func(*client.Client, conte
 		if session.Backend.Kind != protocol.BackendACP && session.State != protocol.StateAborted {
 			a.notef("only an agent is parked or revived, and this session's backend is %s", session.Backend.Kind)
 		}
+		if session.State == protocol.StateAborted {
+			return a.printResult(session, "killed %s; its state is %s", sessionLabel(session), session.State)
+		}
 		return a.printResult(session, "%s is %s", sessionLabel(session), session.State)
 	})
 }

@@ -59,7 +59,7 @@ type changeableOptions struct {
 
 func (o *changeableOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	choiceFlag(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause, as for a new session, or continue")
+	choiceFlag(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause, the default of 'session create', or continue")
 	choiceFlag(cmd, &o.permissions, "permissions", "the `ANSWER` to the agent's requests: ask, as for a new session, allow or deny")
 	millisFlag(cmd, &o.idleTTLMs, "idle-ttl", "park the agent after this idle `TIME`; 0 is never")
 	flags.StringVar(&o.mode, "mode", "", "the agent's `MODE` (see 'session show')")

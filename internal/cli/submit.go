@@ -24,7 +24,11 @@ func submitCommand(a *app) *cobra.Command {
 		Use:   "submit [flags] {TEXT | -- PROGRAM [ARG...]}",
 		Short: "Queue a command or a prompt, and return at once",
 		Long: `Queue a command or a prompt as 'run' does, but return once it is on disk.
-It prints the message's id, which 'wait', 'logs' and 'queue' take.`,
+It prints the message's id, which 'wait', 'logs' and 'queue' take, given the
+same -s.
+
+A session that this makes goes on after a failed turn. To have a failure hold
+back what is queued behind it, make the session with 'session create' first.`,
 		Example: `  runtime-host submit 'make test'
   runtime-host wait "$(runtime-host submit -- go vet ./...)"
   runtime-host submit --agent opencode 'now update the docs'`,

@@ -23,7 +23,7 @@ func taskReportCommand(a *app) *cobra.Command {
 		Long: `Settle a dispatch, and mail the SUMMARY to the job's coordinator. Inside a turn
 it is the dispatch that started the turn, and for an external worker its only
 open one. SUMMARY of - is read from stdin.`,
-		Example: `  runtime-host task report completed 'all green'
+		Example: `  runtime-host task report completed 'all green'   # inside a turn
   runtime-host task report failed 'the signing key has expired' --task sign --as me`,
 		Args:      arguments("OUTCOME", "[SUMMARY]"),
 		ValidArgs: []string{string(protocol.ReportCompleted), string(protocol.ReportFailed)},

@@ -127,6 +127,9 @@ func (a *app) findWork(ctx context.Context, src source, snapshot protocol.Snapsh
 		}
 	}
 	wayOut := fmt.Sprintf("'%s' lists them", a.commandLine("turns", "-s", label))
+	if a.session == "" {
+		wayOut = "if it is another session's, name that with -s; otherwise " + wayOut
+	}
 	if _, err := a.lookUp(ctx, src, ref); err == nil {
 		wayOut = "to name a session, write -s " + shellQuote(ref)
 	}

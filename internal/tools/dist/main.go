@@ -52,7 +52,8 @@ func run(out string, names []string) error {
 	if err != nil {
 		return err
 	}
-	manual, err := readFiles(".", "README.md", "docs", "protocol/schema.json")
+	manual, err := readFiles(".", "README.md", "docs", "protocol/schema.json",
+		"examples/hello/main.go", "examples/hello-ts/hello.mts", "examples/coordinator/main.go") // which the docs link to
 	if err != nil {
 		return err
 	}
