@@ -12,10 +12,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -120,6 +122,20 @@ func (h *Host) Signal(signal syscall.Signal) {
 	if err := h.signal(signal); err != nil {
 		h.t.Fatal(err)
 	}
+}
+
+// Freeze stops a host that Start started. SIGSTOP alone lets its other threads
+// run on until the one that takes the signal is scheduled.
+func (h *Host) Freeze() {
+	h.t.Helper()
+	h.Signal(syscall.SIGSTOP)
+	Eventually(h.t, "all the host's threads to stop", func() bool {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", h.cmd.Process.Pid)) // macOS stops a process as a whole
+		return !slices.ContainsFunc(threads, func(path string) bool {
+			status, _ := os.ReadFile(path)
+			return !strings.Contains(string(status), "State:\tT")
+		})
+	})
 }
 
 func (h *Host) signal(signal syscall.Signal) error {

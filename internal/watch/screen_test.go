@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/hosttest"
@@ -51,7 +50,7 @@ func TestHostDiesBeforeItAnswers(t *testing.T) {
 	r.shell("one")
 	term := r.watch()
 	term.see(`Nothing has run`)
-	r.Signal(syscall.SIGSTOP)
+	r.Freeze()
 	term.press(enter, "echo $((6*7))", enter)
 	term.see(`Waiting for the host to answer`, `^message › *$`)
 	r.Kill()

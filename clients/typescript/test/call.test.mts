@@ -72,7 +72,7 @@ test("a call that the host never read is sent again under the new epoch", async 
   const epochs: string[] = [];
   const host = await rig.connect({ onConnect: ({ hostEpoch }) => epochs.push(hostEpoch) });
   const sessionId = await rig.session(host);
-  rig.signal("SIGSTOP");
+  await rig.freeze();
   const submitted = host.call("turn.message.submit", { sessionId, content: { text: "echo x >>runs" } });
   const unknown = assert.rejects(host.callUntyped("of.a.later.version"), { code: "disconnected", message: /may or may not/ });
   await setImmediate();

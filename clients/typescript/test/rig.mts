@@ -1,7 +1,7 @@
 // Real binaries and throwaway roots for the tests.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -75,8 +75,17 @@ export class Rig {
   }
 
   /** Signals the host that one of this rig's clients started. */
-  signal(signal: NodeJS.Signals): void {
-    process.kill((JSON.parse(readFileSync(path.join(this.root, "host.json"), "utf8")) as { pid: number }).pid, signal);
+  signal(signal: NodeJS.Signals): number {
+    const { pid } = JSON.parse(readFileSync(path.join(this.root, "host.json"), "utf8")) as { pid: number };
+    process.kill(pid, signal);
+    return pid;
+  }
+
+  /** Stops the host. On Linux, its other threads run on until the one that takes SIGSTOP is scheduled. */
+  async freeze(): Promise<void> {
+    const threads = `/proc/${String(this.signal("SIGSTOP"))}/task`;
+    const stopped = (id: string) => readFileSync(path.join(threads, id, "status"), "utf8").includes("State:\tT");
+    await eventually("all the host's threads have stopped", () => !existsSync(threads) || readdirSync(threads).every(stopped));
   }
 
   /** A line of shell that waits for `open`. */
