@@ -72,7 +72,8 @@ type daemon struct {
 // has been idle for long enough. After a handover it does not return.
 func Run(ctx context.Context, opts Options) error {
 	// A directory with only a config file may become a root, but not if the file is another program's.
-	if _, mistake := config.Load(opts.Root); mistake != nil {
+	file, mistake := config.Load(opts.Root)
+	if mistake != nil {
 		if _, err := rootauth.Inspect(opts.Root); errors.Is(err, rootauth.ErrNoRoot) {
 			return mistake
 		}
@@ -82,13 +83,13 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer func() { _ = owner.Release() }() // the exit frees the lock anyway
+	if mistake != nil {
+		return mistake // only now, so that a root which is owned or refused says that first
+	}
 	signalled := ctx.Err
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	d := &daemon{owner: owner, stop: stop}
-	if d.settings, err = settings(owner.Path(), opts); err != nil {
-		return err
-	}
+	d := &daemon{owner: owner, stop: stop, settings: settings(file.Serve, opts)}
 	output := newLogOutput(owner.Path(), opts.Detached)
 	d.log = slog.New(slog.NewTextHandler(output, nil))
 	d.wire()
@@ -118,20 +119,16 @@ func await(step func(done func())) {
 	<-finished
 }
 
-func settings(root string, opts Options) (config.Serve, error) {
-	file, err := config.Load(root)
-	if err != nil {
-		return config.Serve{}, err
-	}
+func settings(file config.Serve, opts Options) config.Serve {
 	idleExit := time.Duration(0)
 	if opts.Detached {
 		idleExit = DetachedIdleExit
 	}
 	return config.Serve{
-		IdleExit:   cmp.Or(opts.Flags.IdleExit, file.Serve.IdleExit, &idleExit),
-		MaxRunning: cmp.Or(opts.Flags.MaxRunning, file.Serve.MaxRunning, new(0)),
-		MaxHops:    cmp.Or(opts.Flags.MaxHops, file.Serve.MaxHops, new(DefaultMaxHops)),
-	}, nil
+		IdleExit:   cmp.Or(opts.Flags.IdleExit, file.IdleExit, &idleExit),
+		MaxRunning: cmp.Or(opts.Flags.MaxRunning, file.MaxRunning, new(0)),
+		MaxHops:    cmp.Or(opts.Flags.MaxHops, file.MaxHops, new(DefaultMaxHops)),
+	}
 }
 
 func (d *daemon) wire() {
