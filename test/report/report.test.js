@@ -5,6 +5,8 @@ import { after, test } from "node:test";
 import { writeHistory } from "./history.js";
 import { agent, launchBrowser, Machine, openPage, painted } from "./rig.js";
 
+const AXIS_HEIGHT = 46;
+
 const browser = await launchBrowser();
 after(() => browser.close());
 
@@ -35,17 +37,34 @@ async function says(page, selector, ...texts) {
   for (const text of texts) assert.ok(shown.includes(text), `${selector} lacks ${JSON.stringify(text)}: ${shown}`);
 }
 
-/** The share of the timeline's columns that have a pixel of a colour. */
-async function columnsOf(page, colour) {
+/** The lowest point of a colour in each of the timeline's columns that has one, and the number of all columns. */
+async function pointsOf(page, colour) {
   await painted(page);
   return page.evaluate((name) => {
     const canvas = document.querySelector("canvas");
     const want = parseInt(getComputedStyle(canvas).getPropertyValue(`--${name}`).slice(1), 16);
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const columns = new Set();
-    for (let i = 0; i < data.length; i += 4) if (((data[i] << 16) | (data[i + 1] << 8) | data[i + 2]) === want) columns.add((i / 4) % canvas.width);
-    return columns.size / canvas.width;
+    const columns = new Map();
+    for (let i = 0; i < data.length; i += 4) {
+      const [x, y] = [(i / 4) % canvas.width, Math.floor(i / 4 / canvas.width)];
+      if (((data[i] << 16) | (data[i + 1] << 8) | data[i + 2]) === want) columns.set(x, { x, y });
+    }
+    return { points: [...columns.values()], width: canvas.width };
   }, colour);
+}
+
+async function columnsOf(page, colour) {
+  const { points, width } = await pointsOf(page, colour);
+  return points.length / width;
+}
+
+/** Where a real turn is drawn depends on how fast the machine ran it, so its bar is looked for. */
+async function hoverOverCutTurn(page) {
+  const { points } = await pointsOf(page, "cut");
+  // The word "crash", in the axis above the lanes, has the same colour.
+  const [leftmost] = points.filter(({ y }) => y > AXIS_HEIGHT).sort((a, b) => a.x - b.x);
+  assert.ok(leftmost, "the cut turn is drawn");
+  await page.locator("canvas").hover({ position: leftmost });
 }
 
 const ledgerFile = (machine, name) => path.join(machine.root, "sessions", machine.call("session.query", { name }).session.sessionId, "0000000000000001.jsonl");
@@ -115,7 +134,7 @@ test("markup in names, messages and output stays text", async (t) => {
   await machine.end("SIGKILL");
 
   const page = await open(t, machine.report());
-  await page.locator("canvas").hover({ position: { x: 900, y: 68 } });
+  await hoverOverCutTurn(page);
   await shot(page, "markup");
   await says(page, "#tip", markup);
   await says(page, "#running", name, markup);
