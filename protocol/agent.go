@@ -29,6 +29,20 @@ type Choice struct {
 	Description string `json:"description,omitzero"`
 }
 
+// Notice returns an agent's remark to its user, such as a warning, if the update is one.
+// The severity is info, warning, error, or one that the Agent Client Protocol adds later.
+func (u *AgentUpdate) Notice() (severity, text string, ok bool) {
+	var notice struct{ SessionUpdate, Severity, Title, Description string }
+	_ = json.Unmarshal(u.Update, &notice) // a field of another type stays empty
+	if notice.SessionUpdate != "notice" {
+		return "", "", false
+	}
+	if notice.Description != "" {
+		notice.Title += ": " + notice.Description
+	}
+	return notice.Severity, notice.Title, true
+}
+
 // Permissions says who answers an agent's requests for permission.
 type Permissions string
 

@@ -212,6 +212,8 @@ func (a *agent) handle(m *message) {
 		a.conn.settle(m)
 	case m.Method == "session/update":
 		a.update(m)
+	case m.Method == "$/cancel_request" && a.turn != nil:
+		a.turn.withdraw(m.Params.RequestID)
 	case m.ID == nil: // a notification of some extension
 	case m.Method != "session/request_permission":
 		a.conn.refuse(m.ID, codeMethodNotFound, "Method not found")

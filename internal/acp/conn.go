@@ -40,6 +40,7 @@ type message struct {
 		Update    json.RawMessage `json:"update"`
 		ToolCall  json.RawMessage `json:"toolCall"`
 		Options   json.RawMessage `json:"options"`
+		RequestID json.RawMessage `json:"requestId"`
 	} `json:"params"`
 	Result json.RawMessage `json:"result"`
 	Error  *rpcError       `json:"error"`

@@ -43,8 +43,12 @@ func (a *agent) open() error {
 	err := a.call("initialize", object{
 		"protocolVersion": protocolVersion,
 		"clientInfo":      object{"name": "runtime-host", "version": buildinfo.Version},
-		// The agent uses its own tools for files and commands, under its keeper.
-		"clientCapabilities": object{"fs": object{"readTextFile": false, "writeTextFile": false}, "terminal": false},
+		"clientCapabilities": object{
+			// The agent uses its own tools for files and commands, under its keeper.
+			"fs": object{"readTextFile": false, "writeTextFile": false}, "terminal": false,
+			// Without this, agents put their warnings into the answer.
+			"session": object{"notices": object{}},
+		},
 	}, &a.offers)
 	if err != nil {
 		return a.explain("the agent refused to start", err)

@@ -3,6 +3,7 @@ package acp
 import (
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,7 +148,8 @@ func TestModesAndModels(t *testing.T) {
 
 		r.spec.Session.Mode = "code"
 		got := r.do("settings")
-		r.equal([]any{got.order, got.said(), got.info.Mode}, []any{[]string{"changed", "message", "done"}, "code/large", "code"})
+		order := slices.DeleteFunc(got.order, func(kind string) bool { return kind == "agent_update" })
+		r.equal([]any{order, got.said(), got.info.Mode}, []any{[]string{"changed", "message", "done"}, "code/large", "code"})
 		r.equal(r.do("switch ask").info.Mode, "ask")
 		r.equal(r.do("settings").said(), "code/large")
 

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -19,6 +20,7 @@ const (
 // question is a request for permission that waits for its answer.
 type question struct {
 	requestID json.RawMessage
+	options   []protocol.InteractionOption
 	bytes     int
 }
 
@@ -43,7 +45,7 @@ func (t *turn) ask(m *message) {
 		toolCall = json.RawMessage("{}")
 	}
 	id := uuid.NewString()
-	if !t.admit(id, question{requestID: m.ID, bytes: len(toolCall) + len(m.Params.Options)}) {
+	if !t.admit(id, question{requestID: m.ID, options: options, bytes: len(toolCall) + len(m.Params.Options)}) {
 		return
 	}
 	if !whole {
@@ -56,15 +58,15 @@ func (t *turn) ask(m *message) {
 func (t *turn) admit(id string, q question) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	bytes := q.bytes
+	size := q.bytes
 	for _, open := range t.questions {
-		bytes += open.bytes
+		size += open.bytes
 	}
 	switch {
 	case t.closed || t.stop != nil:
 		t.agent.conn.respond(q.requestID, permissionOutcome(""))
 		return false
-	case len(t.questions) >= maxQuestions || bytes > maxOpenBytes:
+	case len(t.questions) >= maxQuestions || size > maxOpenBytes:
 		t.agent.conn.refuse(q.requestID, codeInvalidParams, "the open requests for permission would pass 1,024 or 4 MiB; ask again once some are answered")
 		return false
 	case t.questions == nil:
@@ -74,12 +76,30 @@ func (t *turn) admit(id string, q question) bool {
 	return true
 }
 
+// withdraw reports the question that a request opened, if it is still open.
+func (t *turn) withdraw(requestID json.RawMessage) {
+	var found string
+	t.mu.Lock()
+	for id, q := range t.questions {
+		if bytes.Equal(q.requestID, requestID) {
+			found = id
+		}
+	}
+	t.mu.Unlock()
+	if found != "" {
+		t.report.Withdraw(found)
+	}
+}
+
 // Answer implements [backend.Work].
 func (t *turn) Answer(interactionID, optionID string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if q, open := t.questions[interactionID]; open {
 		delete(t.questions, interactionID)
+		t.refused = !slices.ContainsFunc(q.options, func(o protocol.InteractionOption) bool {
+			return o.OptionID == optionID && o.Kind != protocol.OptionRejectOnce && o.Kind != protocol.OptionRejectAlways
+		})
 		t.agent.conn.respond(q.requestID, permissionOutcome(optionID))
 	}
 }

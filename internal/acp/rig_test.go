@@ -85,6 +85,8 @@ func (r *rig) Ask(question protocol.Interaction) {
 	r.note("ask", func() { r.questions = append(r.questions, question) })
 }
 
+func (r *rig) Withdraw(string) { r.note("withdraw", func() {}) }
+
 func (r *rig) Steered(taken bool) { r.note("steered", func() { r.steered = append(r.steered, taken) }) }
 
 func (r *rig) Output(stream string, p []byte) {

@@ -27,9 +27,10 @@ type turn struct {
 	halves  map[string][]byte
 
 	mu        sync.Mutex
-	prompted  bool
+	prompted  bool        // written by the agent's goroutine alone
 	stop      *time.Timer // set by Stop
 	closed    bool
+	refused   bool                // the latest answer gave no permission
 	questions map[string]question // by interaction id
 }
 
@@ -56,8 +57,8 @@ func (t *turn) work() *backend.Outcome {
 		return nil
 	case err != nil:
 		outcome = failure(t.agent.withoutSecrets(err.Error()))
-	case result.StopReason == stopCancelled && !t.stopped():
-		outcome = failure("the agent cancelled the prompt, though nobody had asked it to")
+	case result.StopReason == stopCancelled:
+		outcome = t.cancelled()
 	}
 	outcome.StopReason = clip(result.StopReason, 200)
 	return &outcome
@@ -143,10 +144,17 @@ func (t *turn) Stop() {
 	t.cancelQuestions()
 }
 
-func (t *turn) stopped() bool {
+// cancelled is the outcome of a prompt that the agent has cancelled.
+func (t *turn) cancelled() backend.Outcome {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.stop != nil
+	switch {
+	case t.stop != nil:
+		return backend.Outcome{}
+	case t.refused:
+		return failure("the agent gave up when permission was refused; tell it what to do instead")
+	}
+	return failure("the agent cancelled the prompt, though nobody had asked it to")
 }
 
 // close makes the turn's methods do nothing from here on.

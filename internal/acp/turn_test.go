@@ -73,6 +73,17 @@ func TestPermission(t *testing.T) {
 	r.equal(r.do("say still here").said(), "still here")
 }
 
+func TestAnAgentThatQuitsOnARefusal(t *testing.T) {
+	r := newRig(t).start()
+	for answer, want := range map[string]string{"no": "permission was refused", "": "permission was refused", "yes": "nobody had asked"} {
+		work := r.begin("ask; stop cancelled")
+		work.Answer(r.await("ask").questions[0].InteractionID, answer)
+		got := r.await("done").outcome
+		r.equal(got.Failure, protocol.FailureAgent)
+		r.contains(got.Message, want)
+	}
+}
+
 func TestEveryRequestOfTheAgentIsAnswered(t *testing.T) {
 	const ask = `{"id":"q","method":"session/request_permission","params":{"options":[{"optionId":"yes"}]}}`
 	r := newRig(t).shell(`open

@@ -91,7 +91,8 @@ func (a *agent) follow(u *update) {
 
 func (a *agent) record(u *update) {
 	t := a.turn
-	if stream, text := u.text(); text != nil && t != nil {
+	// What an agent says before the prompt, as on a change of mode, is no part of the answer.
+	if stream, text := u.text(); text != nil && t != nil && t.prompted {
 		t.say(stream, text)
 		return
 	}

@@ -56,6 +56,8 @@ type TurnReporter interface {
 	Record(protocol.EventBody)
 	// Ask opens a question. The backend mints its id, a UUID.
 	Ask(protocol.Interaction)
+	// Withdraw says that a question needs no answer now. It still gets one, by [Work.Answer].
+	Withdraw(interactionID string)
 	// Steerable says that the work has begun and takes steering.
 	Steerable()
 	// Steered answers Steer: the message was written to the child's stdin or

@@ -59,6 +59,10 @@ func (v *turnView) show(event protocol.Event) error {
 		v.inform("steered: %s", contentExcerpt(b.Content))
 	case *protocol.ToolCall:
 		v.toolCall(b)
+	case *protocol.AgentUpdate:
+		if severity, text, ok := b.Notice(); ok && (!v.quiet || severity == "error") {
+			v.line(fmt.Sprintf("[%.20s] %s", cmp.Or(severity, "notice"), termtext.Excerpt(text, 1000)))
+		}
 	case *protocol.InteractionOpened:
 		v.questions[b.Interaction.InteractionID] = b.Interaction
 	case *protocol.InteractionClosed:

@@ -82,6 +82,10 @@ func (t *turnReporter) Ask(question protocol.Interaction) {
 	t.Record(&protocol.InteractionOpened{Interaction: question})
 }
 
+func (t *turnReporter) Withdraw(interactionID string) {
+	t.report(false, func() { t.r.post(session.Withdrawn{InteractionID: interactionID}, 0) })
+}
+
 func (t *turnReporter) Steerable() {
 	t.report(false, func() { t.r.post(session.Steerable{RunID: t.runID}, 0) })
 }

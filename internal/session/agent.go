@@ -59,14 +59,22 @@ func (s *State) ParksAfter() time.Duration {
 	return protocol.Millis(s.Session.IdleTTLMs)
 }
 
+func (s *State) interaction(id string) (question protocol.Interaction, open bool) {
+	at := slices.IndexFunc(s.Interactions, func(i protocol.Interaction) bool { return i.InteractionID == id })
+	if at < 0 {
+		return question, false
+	}
+	return s.Interactions[at], true
+}
+
 // Answer settles a question, given the events that the ledger has under its key.
 func (s *Step) Answer(interactionID, optionID string, history History) error {
-	at := slices.IndexFunc(s.State.Interactions, func(i protocol.Interaction) bool { return i.InteractionID == interactionID })
-	if at < 0 {
+	question, open := s.State.interaction(interactionID)
+	if !open {
 		return checkClosed(interactionID, optionID, history)
 	}
 	var offered []string
-	for _, option := range s.State.Interactions[at].Options {
+	for _, option := range question.Options {
 		offered = append(offered, option.OptionID)
 	}
 	switch {

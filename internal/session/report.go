@@ -75,6 +75,19 @@ func (r Record) Decide(s *Step) {
 // Settle implements [Report].
 func (Record) Settle(*Live) {}
 
+// Withdrawn says that an agent has taken a question back. An answer that came first stands.
+type Withdrawn struct{ InteractionID string }
+
+// Decide implements [Report].
+func (r Withdrawn) Decide(s *Step) {
+	if _, open := s.State.interaction(r.InteractionID); open {
+		s.cancelInteraction(r.InteractionID)
+	}
+}
+
+// Settle implements [Report].
+func (Withdrawn) Settle(*Live) {}
+
 // Steerable says that a turn's work takes steering.
 type Steerable struct{ RunID string }
 

@@ -161,6 +161,8 @@ func (d *driver) report(a args) session.Report {
 			question.Options = append(question.Options, protocol.InteractionOption{OptionID: kind, Kind: kind})
 		}
 		return session.Record{RunID: run, Body: &protocol.InteractionOpened{Interaction: question}}
+	case "withdraw":
+		return session.Withdrawn{InteractionID: a.get("id")}
 	case "hook-done":
 		return session.HookDone{RunID: run, Elapsed: protocol.Millis(int64(a.number("ms"))), Event: protocol.HookFinished{
 			TurnID: d.state.Turn.TurnID, Name: a.get("name"), Phase: protocol.HookPhase(a.get("phase")), Result: protocol.HookResult(a.get("result")),

@@ -73,6 +73,7 @@ type work struct {
 	report    backend.TurnReporter
 	agent     *agent
 	stepsLeft int
+	asked     string // the latest question's id
 
 	steerable, steering, stopped bool
 }
@@ -110,9 +111,12 @@ func (k *work) step() {
 		k.steering = false
 		k.report.Steered(w.chance(0.8))
 	case k.agent != nil && w.chance(0.2):
-		k.report.Ask(protocol.Interaction{InteractionID: w.newID(), ToolCall: []byte("{}"), Options: []protocol.InteractionOption{
+		k.asked = w.newID()
+		k.report.Ask(protocol.Interaction{InteractionID: k.asked, ToolCall: []byte("{}"), Options: []protocol.InteractionOption{
 			{OptionID: "yes", Kind: protocol.OptionAllowOnce}, {OptionID: "no", Kind: protocol.OptionRejectOnce},
 		}})
+	case k.asked != "" && w.chance(0.2):
+		k.report.Withdraw(k.asked)
 	case k.agent != nil && w.chance(0.05):
 		k.agent.leave()
 	default:

@@ -194,6 +194,12 @@ func TestAnswers(t *testing.T) {
 	term.see(`Three → Always allow`, `✓ completed`)
 }
 
+func TestNoticesAndWithdrawnQuestions(t *testing.T) {
+	r := newRig(t)
+	r.submit(r.agent("asker"), "notice few tokens are left; withdraw")
+	r.watch().see(`^! Mind: few tokens are left`, `Never mind → cancelled`, `✓ completed`)
+}
+
 func TestAnswerGoesToTheQuestionShown(t *testing.T) {
 	r := newRig(t)
 	older, chosen := r.agent("older"), r.agent("chosen")

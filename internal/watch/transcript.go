@@ -66,6 +66,10 @@ func (t *transcript) apply(event protocol.Event) {
 		t.toolCall(b)
 	case *protocol.Plan:
 		t.plan(b)
+	case *protocol.AgentUpdate:
+		if _, text, ok := b.Notice(); ok {
+			t.remark("! ", yellow, text)
+		}
 	case *protocol.InteractionOpened:
 		t.asked(b.Interaction)
 	case *protocol.InteractionClosed:

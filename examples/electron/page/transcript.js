@@ -63,6 +63,11 @@ export class Transcript {
         if (event.status) line.children[1].textContent = event.status.replace("_", " ");
         break;
       }
+      case "agent_update": {
+        const { sessionUpdate, title, description } = Object(event.update);
+        if (sessionUpdate === "notice") this.#block("note", description ? `${title}: ${description}` : String(title));
+        break;
+      }
       case "turn_ended":
         this.#block(`note ${event.status}`, outcomeOf(event));
         break;

@@ -103,10 +103,11 @@ test("markup in names, messages, output and approvals stays text", async (t) => 
   const page = await machine.open();
   const markup = "<img src=x onerror=alert(1)><i>x</i>";
   await start(page, markup, machine.dir, agent);
-  await send(page, `say ${markup}; tool ${markup}; ask ${markup}`);
+  await send(page, `notice ${markup}; say ${markup}; tool ${markup}; ask ${markup}`);
   await send(page, markup);
   await shows(page, ".approval b", [`The agent asks: ${markup}`]);
   for (const selector of [".message", ".tool span >> nth=0", "#queue span", "#sessions b"]) await shows(page, selector, [markup]);
+  await shows(page, ".note", [`Mind: ${markup}`]);
   assert.equal(await page.locator("img, i").count(), 0);
 });
 

@@ -11,6 +11,8 @@
 //	tool TITLE     a tool call that is pending, then completed
 //	plan TEXT      a plan of one entry
 //	ask [TITLE]    asks for permission (options always, yes, no), and says the answer or "cancelled"
+//	withdraw       asks for permission, takes that back at once, and says the answer
+//	notice TEXT    a warning: as a notice if the client takes those, else in the answer
 //	wait           waits for steering and says it, or for a cancellation
 //	await FILE     waits until the file exists, or for a cancellation
 //	hang           never ends, and ignores a cancellation

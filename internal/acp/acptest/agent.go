@@ -21,6 +21,7 @@ type message struct {
 	Params struct {
 		SessionID, ModeID, ModelID, ConfigID, Value string
 		Prompt                                      []struct{ Text string }
+		ClientCapabilities                          struct{ Session struct{ Notices *struct{} } }
 	}
 	Result struct{ Outcome struct{ OptionID string } }
 }
@@ -44,6 +45,7 @@ type agent struct {
 	chosen       map[string]string // the mode and the model
 	script       *script           // nil between prompts
 	questions    int
+	takesNotices bool
 }
 
 // Run is the agent's main function. It does not return.
@@ -163,6 +165,7 @@ func (a *agent) serve(m *message) object {
 	switch m.Method {
 	case "initialize":
 		holdWhile("hold-start")
+		a.takesNotices = m.Params.ClientCapabilities.Session.Notices != nil
 		return object{"result": a.offers()}
 	case "session/new", "session/resume", "session/load":
 		return a.open(m)
@@ -270,6 +273,7 @@ func (a *agent) set(kind, value, style string) object {
 	switch kind + " " + value {
 	case "mode ask", "mode code", "model small", "model large":
 		if a.chosen[kind] = value; style == "legacy" {
+			a.say("[changed]") // as Gemini CLI does
 			return object{"result": object{}}
 		}
 		return object{"result": a.describeSettings()}

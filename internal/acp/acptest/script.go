@@ -75,7 +75,13 @@ func (s *script) step(verb, rest string) bool {
 	case "plan":
 		s.update(object{"sessionUpdate": "plan", "entries": []object{{"content": rest, "priority": "high", "status": "pending"}}})
 	case "ask":
-		s.ask(cmp.Or(rest, "Delete the cache"))
+		s.hear(s.ask(cmp.Or(rest, "Delete the cache")))
+	case "withdraw":
+		call := s.ask("Never mind")
+		s.send(object{"method": "$/cancel_request", "params": object{"requestId": s.questions - 1}})
+		s.hear(call)
+	case "notice":
+		s.notice(rest)
 	case "wait":
 		select {
 		case text := <-s.steering:
@@ -142,7 +148,15 @@ func (s *script) endTool(call object, status, output string) {
 	s.update(object{"sessionUpdate": "tool_call_update", "toolCallId": call["toolCallId"], "status": status, "rawOutput": output})
 }
 
-func (s *script) ask(title string) {
+func (s *script) notice(text string) {
+	if s.takesNotices {
+		s.update(object{"sessionUpdate": "notice", "severity": "warning", "title": "Mind", "description": text})
+	} else {
+		s.say("Mind: " + text)
+	}
+}
+
+func (s *script) ask(title string) object {
 	call := s.beginTool(title)
 	s.send(object{"id": s.questions, "method": "session/request_permission", "params": object{
 		"sessionId": s.conversation, "toolCall": call,
@@ -153,6 +167,10 @@ func (s *script) ask(title string) {
 		},
 	}})
 	s.questions++
+	return call
+}
+
+func (s *script) hear(call object) {
 	answer, status := cmp.Or(<-s.answers, "cancelled"), "failed"
 	if answer == "yes" || answer == "always" {
 		status = "completed"
