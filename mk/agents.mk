@@ -1,7 +1,7 @@
 # Real coding agents, driven through the host with a mock model and no network. Needs Linux, Node 20 and npm.
-OPENCODE_VERSION := 1.18.33
-QWEN_VERSION := 0.24.4
-AGENTS := .tools/agents-$(OPENCODE_VERSION)-$(QWEN_VERSION)
+AGENT_PACKAGES := @agentclientprotocol/claude-agent-acp@0.101.0 @agentclientprotocol/codex-acp@2.13.0 @openai/codex@0.172.0 \
+	@google/gemini-cli@0.72.0 opencode-ai@1.18.33 @qwen-code/qwen-code@0.24.4
+AGENTS := .tools/agents-$(firstword $(shell echo $(AGENT_PACKAGES) | cksum))
 
 .PHONY: test-agents
 
@@ -14,9 +14,9 @@ test-agents: $(AGENTS)/bin
 # No install script runs, so the link that opencode's would make is made here.
 # Its baseline build is the one that needs no AVX2.
 $(AGENTS)/bin:
-	npm install --prefix $(AGENTS) --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error \
-		opencode-ai@$(OPENCODE_VERSION) @qwen-code/qwen-code@$(QWEN_VERSION)
+	npm install --prefix $(AGENTS) --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error $(AGENT_PACKAGES)
 	rm -rf $@.new && mkdir $@.new && cd $@.new && \
 	case $$(uname -m) in x86_64) build=x64; grep -q avx2 /proc/cpuinfo || build=x64-baseline;; *) build=arm64;; esac && \
-	ln -s ../node_modules/opencode-linux-$$build/bin/opencode ../node_modules/.bin/qwen . && test -x opencode -a -x qwen
+	ln -s ../node_modules/opencode-linux-$$build/bin/opencode $(addprefix ../node_modules/.bin/,claude-agent-acp codex-acp gemini qwen) . && \
+	ls -L * >/dev/null
 	mv $@.new $@

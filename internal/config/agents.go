@@ -22,9 +22,9 @@ type Agent struct {
 
 func builtIn() []Agent {
 	return []Agent{
-		{Name: "claude", Command: []string{"claude-agent-acp"}, Install: "npm install -g @agentclientprotocol/claude-agent-acp"},
-		{Name: "codex", Command: []string{"codex-acp"}, Install: "npm install -g @agentclientprotocol/codex-acp"},
-		{Name: "gemini", Command: []string{"gemini", "--acp"}, Install: "npm install -g @google/gemini-cli"},
+		{Name: "claude", Command: []string{"claude-agent-acp"}, Install: "npm install -g @agentclientprotocol/claude-agent-acp", Tested: true},
+		{Name: "codex", Command: []string{"codex-acp"}, Install: "npm install -g @agentclientprotocol/codex-acp", Tested: true},
+		{Name: "gemini", Command: []string{"gemini", "--acp"}, Install: "npm install -g @google/gemini-cli", Tested: true},
 		{Name: "opencode", Command: []string{"opencode", "acp"}, Install: "npm install -g opencode-ai", Tested: true},
 		{Name: "qwen", Command: []string{"qwen", "--acp", "--approval-mode", "default"}, Install: "npm install -g @qwen-code/qwen-code", Tested: true},
 	}

@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ func TestConversation(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, r *rig) {
 		s := r.create(t, protocol.SessionCreateInput{})
 		writeFile(t, filepath.Join(s.Cwd, "slow.sh"), "trap '' TERM HUP\nsetsid sleep 1000 &\ntouch started\nwait\n")
+		writeFile(t, filepath.Join(s.Cwd, "gate.sh"), "touch at-gate\nuntil [ -e gate ]; do sleep 0.05; done\n")
 		for _, step := range []struct {
 			name string
 			run  func(*testing.T, *agenttest.Session)
@@ -26,6 +26,7 @@ func TestConversation(t *testing.T) {
 			{"prompt", r.prompt},
 			{"approval", r.approval},
 			{"refusal", r.refusal},
+			{"steering", r.steering},
 			{"stop", r.stop},
 			{"park", r.park},
 			{"crash", r.crash},
@@ -60,8 +61,32 @@ func (r *rig) approval(t *testing.T, s *agenttest.Session) {
 func (r *rig) refusal(t *testing.T, s *agenttest.Session) {
 	turn := s.Begin("[[run touch refused]]")
 	agenttest.Equal(t, "the second client's answer", s.Answer(s.Question(), protocol.OptionRejectOnce), nil)
-	s.Reply(turn)
+	if r.quitsOnRefusal {
+		agenttest.Contains(t, s.Wait(turn).Message, "permission was refused")
+	} else {
+		s.Reply(turn)
+	}
 	agenttest.Equal(t, "the tool has run", s.Has("refused"), false)
+}
+
+// steering joins the turn if the agent offers the extension, and else runs as the next.
+func (r *rig) steering(t *testing.T, s *agenttest.Session) {
+	agenttest.Equal(t, "the agent is steerable", s.Snapshot().Session.Agent.Steerable, r.steerable)
+	turn := s.Begin("[[run sh gate.sh]]")
+	agenttest.Equal(t, "the second client's answer", s.Answer(s.Question(), protocol.OptionAllowOnce), nil)
+	hosttest.Eventually(t, "the tool", func() bool { return s.Has("at-gate") })
+	hosttest.Must(s.Client.Submit(hosttest.Context(t), protocol.SubmitInput{
+		SessionID: s.ID, Content: protocol.Content{Text: "[[say turned]]"}, Placement: protocol.CurrentTurn,
+	}))(t)
+	if r.steerable {
+		hosttest.Eventually(t, "the steering", func() bool { return len(agenttest.Events[*protocol.SteeringMessage](s)) == 1 })
+	}
+	writeFile(t, filepath.Join(s.Cwd, "gate"), "")
+	s.Reply(turn)
+	hosttest.Eventually(t, "an empty queue", func() bool { return len(s.Snapshot().Queue.Followup) == 0 })
+	last := *s.Snapshot().Turn
+	agenttest.Equal(t, "the steering joined the turn", last.TurnID == turn.TurnID, r.steerable)
+	agenttest.Equal(t, "the last answer", s.Reply(last), "turned")
 }
 
 func (r *rig) stop(t *testing.T, s *agenttest.Session) {
@@ -129,7 +154,7 @@ func (r *rig) choices(t *testing.T, s *agenttest.Session) {
 	}
 	s.Update(protocol.SessionUpdateInput{Mode: r.otherMode, Model: r.otherModel})
 	for range 2 {
-		agenttest.Equal(t, "the model that was asked", s.Do("[[model]]"), "second")
+		agenttest.Equal(t, "the model that was asked", s.Do("[[model]]"), r.otherModelName)
 		info = s.Snapshot().Session.Agent
 		agenttest.Equal(t, "the mode and model", info.Mode+" "+info.Model, r.otherMode+" "+r.otherModel)
 		s.Park()
@@ -140,7 +165,7 @@ func TestRunFromTheCommandLine(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, r *rig) {
 		dir := hosttest.TempDir(t)
 		var stdout, stderr strings.Builder
-		cmd := r.command(dir, "run", "--agent", r.name, "--permissions", "allow", "[[run touch made && expr 6 + 36]]")
+		cmd := r.command(dir, "run", "--agent", r.name, "--mode", r.askMode, "--permissions", "allow", "[[run touch made && expr 6 + 36]]")
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		if err := cmd.Run(); err != nil {
 			t.Fatalf("%v\n%s", err, &stderr)
@@ -152,13 +177,15 @@ func TestRunFromTheCommandLine(t *testing.T) {
 	})
 }
 
-// Of the two, only Qwen Code refuses to start without a key.
 func TestLoginNeeded(t *testing.T) {
-	t.Cleanup(func() { awaitNoProcess(t) })
-	r := &rig{realAgent: realAgent{name: "qwen"}, env: bareEnv(t), host: hosttest.Start(t)}
-	err := r.create(t, protocol.SessionCreateInput{}).Revive(false)
-	if !errors.Is(err, protocol.ErrAgentUnavailable) {
-		t.Fatalf("got %v", err)
-	}
-	agenttest.Contains(t, err.Error(), "needs a login", "Use Qwen Code CLI to authenticate", "OPENAI_API_KEY")
+	forEachAgent(t, func(t *testing.T, r *rig) {
+		if r.login == nil {
+			t.Skip("it starts without a key")
+		}
+		r.env = bareEnv(t)
+		s := r.create(t, protocol.SessionCreateInput{})
+		ended := s.Wait(s.Begin("hello"))
+		agenttest.Equal(t, "the failure", ended.FailureClass, protocol.FailureAgent)
+		agenttest.Contains(t, ended.Message, append(r.login, "needs a login")...)
+	})
 }

@@ -10,13 +10,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// model is a mock of the chat completions API. It obeys the last order in the user's messages:
+// model is a mock that speaks each agent's API. It obeys the last order in the user's messages:
 //
 //	[[say TEXT]]        answers TEXT
 //	[[recall]]          answers with all the orders before it
@@ -27,147 +27,148 @@ import (
 //
 // A card counts as an order to call the tool that it names.
 type model struct {
-	url       string
-	shellTool string
-
-	mu    sync.Mutex
-	calls int
+	shell shellTool
+	calls atomic.Int64
 }
 
 type object = map[string]any
 
-type chat struct {
-	Model    string
-	Messages []struct {
-		Role    string
-		Content json.RawMessage
-		CallID  string `json:"tool_call_id"`
-	}
-	Tools []struct{ Function struct{ Name string } }
+// shellTool is an agent's tool for commands, and how it takes one.
+type shellTool struct {
+	name      string
+	arguments func(command string) object
 }
 
-func startModel(t *testing.T, shellTool string) *model {
-	m := &model{shellTool: shellTool}
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", m.complete)
+// question is a request to the model, in whichever API it came.
+type question struct {
+	model string
+	said  []remark
+	tools []string
+}
+
+// remark is a user's text, or with a callID a tool's result.
+type remark struct{ text, callID string }
+
+// answer is a text, or with a callID a call of a tool.
+type answer struct {
+	text                    string
+	callID, tool, arguments string
+	stalls                  bool
+}
+
+// api reads one API's requests and streams its answers. It leaves one that stalls unfinished.
+type api interface {
+	question(*http.Request) question
+	stream(send func(event string, data any), a answer)
+}
+
+// startModel returns the mock's URL.
+func startModel(t *testing.T, shell shellTool) string {
+	m, mux := &model{shell: shell}, http.NewServeMux()
+	mux.Handle("POST /v1/chat/completions", m.serve(func() api { return new(chatAPI) }))
+	mux.Handle("POST /v1/responses", m.serve(func() api { return new(responsesAPI) }))
+	mux.Handle("POST /v1/messages", m.serve(func() api { return new(messagesAPI) }))
+	mux.Handle("POST /v1beta/models/{call}", m.serve(func() api { return new(geminiAPI) }))
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	m.url = server.URL + "/v1"
-	return m
+	return server.URL
 }
 
-// textOf reads a message's content, which is a string or a list of parts.
-func textOf(content json.RawMessage) (text string) {
-	var parts []struct{ Text string }
-	_ = json.Unmarshal(content, &text)
-	_ = json.Unmarshal(content, &parts)
-	for _, part := range parts {
-		text += part.Text
+func (m *model) serve(newRequest func() api) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		request := newRequest()
+		if err := json.NewDecoder(r.Body).Decode(request); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		a := m.answer(request.question(r))
+		request.stream(func(event string, data any) {
+			if event != "" {
+				fmt.Fprintf(w, "event: %s\n", event)
+			}
+			if _, verbatim := data.(string); !verbatim {
+				data = jsonText(data)
+			}
+			fmt.Fprintf(w, "data: %s\n\n", data)
+			w.(http.Flusher).Flush()
+		}, a)
+		if a.stalls {
+			<-r.Context().Done()
+		}
 	}
-	return text
+}
+
+func jsonText(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
 }
 
 var orderPattern = regexp.MustCompile(`\[\[((?:say|recall|model|stall|run|call)\b.*?)\]\]`)
 
 // orders also returns what a tool has said since the last of them.
-func (c *chat) orders() (orders []string, toolSaid *string) {
-	for _, message := range c.Messages {
-		switch text := textOf(message.Content); message.Role {
-		case "tool":
-			if !strings.HasPrefix(message.CallID, searchTool) {
-				toolSaid = &text
-			}
-		case "user":
-			text = strings.ReplaceAll(text, protocol.CardText, "[[call mail_check {}]]")
-			for _, match := range orderPattern.FindAllStringSubmatch(text, -1) {
-				orders, toolSaid = append(orders, match[1]), nil
-			}
+func (q question) orders() (orders []string, toolSaid *string) {
+	for _, said := range q.said {
+		if strings.HasPrefix(said.callID, searchTool) {
+			continue
+		}
+		if said.callID != "" {
+			toolSaid = &said.text
+		}
+		// Some agents hand steering over inside a tool's result.
+		text := strings.ReplaceAll(said.text, protocol.CardText, "[[call mail_check {}]]")
+		for _, match := range orderPattern.FindAllStringSubmatch(text, -1) {
+			orders, toolSaid = append(orders, match[1]), nil
 		}
 	}
 	return orders, toolSaid
 }
 
-func (m *model) complete(w http.ResponseWriter, r *http.Request) {
-	var c chat
-	if err := json.NewDecoder(r.Body).Decode(&c); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(delta object, finish any) {
-		chunk, _ := json.Marshal(object{
-			"id": "mock", "object": "chat.completion.chunk", "created": 1, "model": c.Model,
-			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
-		})
-		fmt.Fprintf(w, "data: %s\n\n", chunk)
-		w.(http.Flusher).Flush()
-	}
-	delta, finish := m.answer(&c)
-	delta["role"] = "assistant"
-	if send(delta, nil); finish == "" {
-		<-r.Context().Done()
-		return
-	}
-	send(object{}, finish)
-	fmt.Fprint(w, "data: [DONE]\n\n")
-}
-
-// answer returns no reason to finish if it is to stall.
-func (m *model) answer(c *chat) (delta object, finish string) {
-	say := func(text string) (object, string) { return object{"content": text}, "stop" }
-	orders, toolSaid := c.orders()
+func (m *model) answer(q question) answer {
+	orders, toolSaid := q.orders()
 	switch {
-	case len(c.Tools) == 0 || len(orders) == 0: // such as a request for a title
-		return say("A title")
+	case len(q.tools) == 0 || len(orders) == 0: // such as a request for a title
+		return answer{text: "A title"}
 	case toolSaid != nil:
-		return say("the tool said: " + *toolSaid)
+		return answer{text: "the tool said: " + *toolSaid}
 	}
 	switch verb, rest, _ := strings.Cut(orders[len(orders)-1], " "); verb {
 	case "recall":
-		return say(strings.Join(orders[:len(orders)-1], "|"))
+		return answer{text: strings.Join(orders[:len(orders)-1], "|")}
 	case "model":
-		return say(c.Model)
+		return answer{text: q.model}
 	case "stall":
-		return object{"content": "thinking"}, ""
+		return answer{text: "thinking", stalls: true}
 	case "run":
-		arguments, _ := json.Marshal(object{"command": rest, "description": "Run a command"})
-		return m.call(c, m.shellTool, string(arguments))
+		return m.call(q, m.shell.name, jsonText(m.shell.arguments(rest)))
 	case "call":
 		tool, arguments, _ := strings.Cut(rest, " ")
-		return m.call(c, tool, arguments)
+		return m.call(q, tool, arguments)
 	default:
-		return say(rest)
+		return answer{text: rest}
 	}
 }
 
 // Qwen Code offers an MCP server's tools only through these two.
 const searchTool, bridgeTool = "tool_search", "tool_call"
 
-func (m *model) call(c *chat, suffix, arguments string) (delta object, finish string) {
-	var offered []string
-	for _, tool := range c.Tools {
-		name := tool.Function.Name
-		if offered = append(offered, name); strings.HasSuffix(name, suffix) {
-			return m.toolCall(name, arguments)
-		}
+func (m *model) call(q question, suffix, arguments string) answer {
+	if i := slices.IndexFunc(q.tools, func(name string) bool { return strings.HasSuffix(name, suffix) }); i >= 0 {
+		return m.toolCall(q.tools[i], arguments)
 	}
-	last := c.Messages[len(c.Messages)-1]
-	if !strings.HasPrefix(last.CallID, searchTool) && slices.Contains(offered, searchTool) {
-		return m.toolCall(searchTool, fmt.Sprintf(`{"query":%q}`, suffix))
+	last := q.said[len(q.said)-1]
+	if !strings.HasPrefix(last.callID, searchTool) && slices.Contains(q.tools, searchTool) {
+		return m.toolCall(searchTool, jsonText(object{"query": suffix}))
 	}
-	if found := regexp.MustCompile(`mcp__[\w-]+` + regexp.QuoteMeta(suffix)).FindString(textOf(last.Content)); found != "" {
-		return m.toolCall(bridgeTool, fmt.Sprintf(`{"name":%q,"arguments":%s}`, found, arguments))
+	if found := regexp.MustCompile(`mcp__[\w-]+` + regexp.QuoteMeta(suffix)).FindString(last.text); found != "" {
+		return m.toolCall(bridgeTool, jsonText(object{"name": found, "arguments": json.RawMessage(arguments)}))
 	}
-	return object{"content": fmt.Sprintf("no tool %s among %v, nor in %.500q", suffix, offered, textOf(last.Content))}, "stop"
+	return answer{text: fmt.Sprintf("no tool %s among %v, nor in %.500q", suffix, q.tools, last.text)}
 }
 
-func (m *model) toolCall(name, arguments string) (delta object, finish string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.calls++
-	call := object{"index": 0, "id": fmt.Sprint(name, "_", m.calls), "type": "function", "function": object{"name": name, "arguments": arguments}}
-	return object{"tool_calls": []object{call}}, "tool_calls"
+func (m *model) toolCall(name, arguments string) answer {
+	return answer{callID: fmt.Sprint(name, "_", m.calls.Add(1)), tool: name, arguments: arguments}
 }

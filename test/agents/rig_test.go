@@ -31,7 +31,7 @@ func forEachAgent(t *testing.T, test func(*testing.T, *rig)) {
 	for _, agent := range realAgents {
 		t.Run(agent.name, func(t *testing.T) {
 			r := &rig{realAgent: agent, env: bareEnv(t)}
-			agent.configure(t, startModel(t, agent.shellTool).url, r.env)
+			agent.configure(t, startModel(t, agent.shell), r.env)
 			t.Cleanup(func() { awaitNoProcess(t) })
 			r.host = hosttest.Start(t)
 			test(t, r)
@@ -55,7 +55,7 @@ func (r *rig) create(t *testing.T, input protocol.SessionCreateInput) *agenttest
 	builtIn := hosttest.Must(new(config.Config).Agent(r.name))(t)
 	input.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: builtIn.Command}
 	input.StopGraceMs = new(hosttest.Patience.Milliseconds() / 2)
-	input.Env = r.env
+	input.Env, input.Mode = r.env, r.askMode
 	return agenttest.Create(t, r.host, input)
 }
 
