@@ -44,6 +44,12 @@ func (a *app) start(ctx context.Context) error {
 }
 
 func shutdownCommand(a *app) *cobra.Command {
+	report := func(wasRunning bool) error {
+		if !a.json {
+			return nil
+		}
+		return a.printJSON(map[string]bool{"wasRunning": wasRunning})
+	}
 	cmd := &cobra.Command{
 		Use:   "shutdown",
 		Short: "Cancel the running turns, keep the queues and end the host",
@@ -54,7 +60,7 @@ host has let go of the root, and it is no failure if none is running.`,
 			c, err := a.connectIfLive(cmd.Context())
 			if errors.Is(err, client.ErrNoHost) {
 				a.notef("%v", client.ErrNoHost)
-				return nil
+				return report(false)
 			}
 			if err != nil {
 				return err
@@ -62,9 +68,13 @@ host has let go of the root, and it is no failure if none is running.`,
 			defer c.Close()
 			slow := time.AfterFunc(time.Second, func() { a.notef("waiting for the host's turns and hooks to end") })
 			defer slow.Stop()
-			return c.Shutdown(cmd.Context())
+			if err := c.Shutdown(cmd.Context()); err != nil {
+				return err
+			}
+			return report(true)
 		},
 	}
 	a.sshFlag(cmd)
+	a.jsonFlag(cmd)
 	return cmd
 }

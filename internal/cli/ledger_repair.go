@@ -111,6 +111,9 @@ func (r *reading) printPlan(plan *ledger.Repair) {
 	if more := loss.Messages - len(loss.Examples); more > 0 {
 		say("  and %d more", more)
 	}
+	if loss.Illegible > 0 {
+		say("%s can't be read at all, and may have held a turn or a message too", counted(loss.Illegible, "line"))
+	}
 	if plan.IsHub() {
 		say("mail, posts and tasks from those lines are forgotten, and so are acknowledgements and reports")
 	}

@@ -13,7 +13,7 @@ func init() { register(taskLookBack, "ledger tail", ledgerTailCommand) }
 
 func ledgerTailCommand(a *app) *cobra.Command {
 	var choice logChoice
-	var lines int64
+	count := 10
 	var follow bool
 	cmd := &cobra.Command{
 		Use:   "tail [SESSION]",
@@ -24,12 +24,9 @@ With -f it follows the files, so it carries on from one host to the next.`,
 		Example: `  runtime-host ledger tail -f build
   runtime-host ledger tail --hub -n 50`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if lines < 0 {
-				return usagef("--lines is negative; give 0 or more")
-			}
 			return a.readLog(choice, func(r *reading, log ledger.Log) (ledger.End, error) {
 				r.root.OnRead = nil // it doesn't read the whole
-				from, err := log.Last(lines)
+				from, err := log.Last(int64(count))
 				if err != nil {
 					return ledger.End{}, err
 				}
@@ -49,7 +46,7 @@ With -f it follows the files, so it carries on from one host to the next.`,
 	choice.argument(a, cmd)
 	choice.hubFlag(cmd)
 	a.jsonFlag(cmd)
-	cmd.Flags().Int64VarP(&lines, "lines", "n", 10, "start with the last `N` events")
+	lastFlag(cmd, &count, "start with the last `N` events")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "wait for more")
 	return cmd
 }

@@ -22,7 +22,7 @@ type logReader struct {
 }
 
 func logsCommand(a *app) *cobra.Command {
-	var count uint
+	count := 1
 	var follow, quiet bool
 	cmd := &cobra.Command{
 		Use:   "logs [ID]",
@@ -44,7 +44,7 @@ A pipe gets the bytes as they were; a terminal, no escape sequences.`,
 			defer src.Close()
 			r := &logReader{app: a, view: a.newTurnView()}
 			r.view.quiet = quiet
-			afterSeq, err := r.findStart(ctx, src, snapshot, args, int(min(count, 1<<30)))
+			afterSeq, err := r.findStart(ctx, src, snapshot, args, count)
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ A pipe gets the bytes as they were; a terminal, no escape sequences.`,
 	a.sessionFlag(cmd)
 	a.jsonFlag(cmd)
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on with new output")
-	cmd.Flags().UintVarP(&count, "last", "n", 1, "start with the last `N` turns; 0 is all")
+	lastFlag(cmd, &count, "start with the last `N` turns")
 	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the output")
 	return cmd
 }
@@ -81,7 +81,7 @@ func (r *logReader) findStart(ctx context.Context, src source, snapshot protocol
 		r.turnID = turn.TurnID
 		return turn.FirstSeq - 1, nil
 	}
-	if count == 0 {
+	if count == everything {
 		return 0, nil
 	}
 	turns, err := lastTurns(ctx, src, snapshot.Session.SessionID, count)

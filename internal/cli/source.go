@@ -108,16 +108,17 @@ func eventAt(ctx context.Context, src source, sessionID string, seq int64) (prot
 	return page.Events[0], nil
 }
 
-// lastTurns lists a session's last n turns, or all of them if n is 0, newest first.
+// lastTurns lists a session's last n turns, newest first.
 func lastTurns(ctx context.Context, src source, sessionID string, n int) ([]protocol.ListedTurn, error) {
 	turns := []protocol.ListedTurn{}
 	in := protocol.TurnListInput{SessionID: sessionID, Limit: n}
-	for {
+	for in.Limit > 0 {
 		page, err := src.turns(ctx, in)
 		turns = append(turns, page.Turns...)
-		if err != nil || !page.More || len(page.Turns) == 0 || len(turns) == n {
+		if err != nil || !page.More || len(page.Turns) == 0 {
 			return turns, err
 		}
-		in.BeforeTurnID, in.Limit = turns[len(turns)-1].TurnID, max(0, n-len(turns))
+		in.BeforeTurnID, in.Limit = turns[len(turns)-1].TurnID, n-len(turns)
 	}
+	return turns, nil
 }

@@ -25,12 +25,12 @@ type turnWithMessage struct {
 }
 
 func turnsCommand(a *app) *cobra.Command {
-	var count uint
+	count := 20
 	cmd := &cobra.Command{
 		Use:   "turns [SESSION]",
 		Short: "List a session's latest turns and how they ended",
 		Example: `  runtime-host turns
-  runtime-host turns -s build -n 0 --json`,
+  runtime-host turns -s build -n all --json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			src, snapshot, err := a.lookAtSession(ctx)
@@ -38,7 +38,7 @@ func turnsCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer src.Close()
-			listed, err := lastTurns(ctx, src, snapshot.Session.SessionID, int(min(count, 1<<30)))
+			listed, err := lastTurns(ctx, src, snapshot.Session.SessionID, count)
 			if err != nil {
 				return err
 			}
@@ -51,7 +51,7 @@ func turnsCommand(a *app) *cobra.Command {
 			switch {
 			case a.json:
 				return printJSONLines(a, turns)
-			case len(turns) == 0:
+			case snapshot.Turn == nil:
 				a.notef("%s has had no turn yet", sessionLabel(snapshot.Session))
 				return nil
 			}
@@ -67,7 +67,7 @@ func turnsCommand(a *app) *cobra.Command {
 	}
 	a.sessionArgument(cmd)
 	a.jsonFlag(cmd)
-	cmd.Flags().UintVarP(&count, "last", "n", 20, "list the last `N` turns; 0 is all")
+	lastFlag(cmd, &count, "list the last `N` turns")
 	return cmd
 }
 
@@ -106,7 +106,7 @@ func (a *app) findWork(ctx context.Context, src source, snapshot protocol.Snapsh
 	}
 	sessionID, label := snapshot.Session.SessionID, sessionLabel(snapshot.Session)
 	// Recent turns are the likely ones, and a session may have had a great many.
-	for _, depth := range []int{50, 0} {
+	for _, depth := range []int{50, everything} {
 		turns, err := lastTurns(ctx, src, sessionID, depth)
 		if err != nil {
 			return nil, entry, err
@@ -120,7 +120,7 @@ func (a *app) findWork(ctx context.Context, src source, snapshot protocol.Snapsh
 		case entryErr == nil:
 			return nil, entry, nil
 		}
-		if len(ref) >= shortestPrefix || depth == 0 {
+		if len(ref) >= shortestPrefix || depth == everything {
 			if turn, err := turnOfMessage(ctx, src, sessionID, turns, ref); turn != nil || err != nil {
 				return turn, entry, err
 			}

@@ -57,6 +57,23 @@ func millisFlag(cmd *cobra.Command, ms **int64, name, usage string) {
 	}), name, usage)
 }
 
+// everything is the count that "all" stands for.
+const everything = math.MaxInt32
+
+// lastFlag gives a command -n: a count, or "all". The default is the count as it is.
+func lastFlag(cmd *cobra.Command, count *int, usage string) {
+	cmd.Flags().VarP(parsedFlag(func(s string) error {
+		n, err := strconv.ParseUint(s, 10, 64)
+		if strings.EqualFold(s, "all") || errors.Is(err, strconv.ErrRange) {
+			n, err = everything, nil
+		}
+		if *count = int(min(n, everything)); err != nil {
+			return errors.New("give 0 or more, or all")
+		}
+		return nil
+	}), "last", "n", fmt.Sprintf("%s, or all (default %d)", usage, *count))
+}
+
 // choiceFlag takes one of the values of a protocol type, in any letter case.
 func choiceFlag[T interface {
 	~string

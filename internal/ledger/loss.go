@@ -23,6 +23,8 @@ const (
 // missing file held is not counted.
 type Loss struct {
 	Lines, Bytes int64
+	// Illegible counts the lines that are no event now, and may have been any.
+	Illegible int
 	// Turns were admitted there, and Messages first recorded there.
 	Turns, Messages int
 	// Examples are the first of those messages.
@@ -78,7 +80,8 @@ func (loss *Loss) addLine(line Line) {
 		return
 	}
 	e, err := line.Event()
-	if err != nil {
+	if _, unknown := e.Body.(*protocol.RawEvent); unknown || err != nil {
+		loss.Illegible++
 		return
 	}
 	loss.Until = e.At
