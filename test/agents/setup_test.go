@@ -51,7 +51,7 @@ func described(command string) object {
 
 // escalated asks to leave Codex's sandbox, which is what Codex asks permission for.
 func escalated(command string) object {
-	return object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "Run a command", "login": false}
+	return object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "Run a command", "login": false, "yield_time_ms": 30_000}
 }
 
 func configureClaude(_ *testing.T, modelURL string, env protocol.Env) {
