@@ -16,6 +16,8 @@ type HostStatus struct {
 	Version      string `json:"version"`
 	Connections  int    `json:"connections"`
 	RunningTurns int    `json:"runningTurns"`
+	// MaxRunning is the limit on RunningTurns, if the host has one.
+	MaxRunning int `json:"maxRunning,omitzero"`
 	// Restarting is true while the host finishes its turns before a handover.
 	Restarting bool `json:"restarting,omitzero"`
 }

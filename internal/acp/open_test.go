@@ -3,7 +3,6 @@ package acp
 import (
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,8 +147,11 @@ func TestModesAndModels(t *testing.T) {
 
 		r.spec.Session.Mode = "code"
 		got := r.do("settings")
-		order := slices.DeleteFunc(got.order, func(kind string) bool { return kind == "agent_update" })
-		r.equal([]any{order, got.said(), got.info.Mode}, []any{[]string{"changed", "message", "done"}, "code/large", "code"})
+		order := []string{"changed", "message", "done"}
+		if style == "legacy" { // this one remarks on the change, which is kept out of the answer
+			order = append([]string{"agent_update"}, order...)
+		}
+		r.equal([]any{got.order, got.said(), got.info.Mode}, []any{order, "code/large", "code"})
 		r.equal(r.do("switch ask").info.Mode, "ask")
 		r.equal(r.do("settings").said(), "code/large")
 

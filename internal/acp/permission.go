@@ -22,6 +22,7 @@ type question struct {
 	requestID json.RawMessage
 	options   []protocol.InteractionOption
 	bytes     int
+	withdrawn bool
 }
 
 // permissionOutcome takes an empty optionID for a cancellation.
@@ -82,7 +83,8 @@ func (t *turn) withdraw(requestID json.RawMessage) {
 	t.mu.Lock()
 	for id, q := range t.questions {
 		if bytes.Equal(q.requestID, requestID) {
-			found = id
+			found, q.withdrawn = id, true
+			t.questions[id] = q
 		}
 	}
 	t.mu.Unlock()
@@ -97,7 +99,7 @@ func (t *turn) Answer(interactionID, optionID string) {
 	defer t.mu.Unlock()
 	if q, open := t.questions[interactionID]; open {
 		delete(t.questions, interactionID)
-		t.refused = !slices.ContainsFunc(q.options, func(o protocol.InteractionOption) bool {
+		t.refused = !q.withdrawn && !slices.ContainsFunc(q.options, func(o protocol.InteractionOption) bool {
 			return o.OptionID == optionID && o.Kind != protocol.OptionRejectOnce && o.Kind != protocol.OptionRejectAlways
 		})
 		t.agent.conn.respond(q.requestID, permissionOutcome(optionID))

@@ -82,6 +82,10 @@ func TestAnAgentThatQuitsOnARefusal(t *testing.T) {
 		r.equal(got.Failure, protocol.FailureAgent)
 		r.contains(got.Message, want)
 	}
+
+	work := r.begin("withdraw; stop cancelled")
+	work.Answer(r.await("withdraw").questions[0].InteractionID, "")
+	r.contains(r.await("done").outcome.Message, "nobody had asked")
 }
 
 func TestEveryRequestOfTheAgentIsAnswered(t *testing.T) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -54,14 +55,24 @@ func (f *follower) noteObstacle(ctx context.Context) {
 	case obstacleOthers:
 		f.view.inform("waiting in %s behind %s", sessionLabel(f.now.Session), f.describeAhead(ctx))
 	case obstacleHost:
-		switch status, err := f.client.Status(ctx); {
-		case err != nil: // the subscription will say what became of the host
-		case status.Restarting:
-			f.view.inform("waiting for the host to restart, which it does when its running turns have ended; '%s' shows them", f.commandLine("status"))
-		default:
-			f.view.inform("waiting for a free slot (serve --max-running); '%s' shows what runs", f.commandLine("status"))
+		status, err := f.client.Status(ctx) // on an error, the subscription will say what became of the host
+		if awaited := awaitedOfHost(status); awaited != "" {
+			f.view.inform("waiting for %s; '%s' shows what runs", awaited, f.commandLine("status"))
+		} else if err == nil {
+			f.announceAt = time.Now().Add(noticeDelay)
 		}
 	}
+}
+
+// awaitedOfHost is empty if the host is only slow.
+func awaitedOfHost(status protocol.HostStatus) string {
+	switch {
+	case status.Restarting:
+		return "the host to restart, which it does when its running turns have ended"
+	case status.MaxRunning > 0 && status.RunningTurns >= status.MaxRunning:
+		return fmt.Sprintf("a free slot (serve --max-running %d)", status.MaxRunning)
+	}
+	return ""
 }
 
 func (f *follower) describeAhead(ctx context.Context) string {

@@ -46,7 +46,7 @@ func (d *daemon) Status() protocol.HostStatus {
 	defer d.handover.mu.Unlock()
 	return protocol.HostStatus{
 		RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), PID: os.Getpid(), Version: buildinfo.Version,
-		Connections: d.server.Connections(), RunningTurns: d.host.Slots.Running(),
+		Connections: d.server.Connections(), RunningTurns: d.host.Slots.Running(), MaxRunning: d.host.Slots.Max,
 		Restarting: d.handover.binary != "" && !d.handover.vetoed,
 	}
 }

@@ -127,7 +127,8 @@ func TestAnOrderReachesOnlyItsOwnRun(t *testing.T) {
 
 func TestAStoppedKeeperStillEndsItsChild(t *testing.T) {
 	dir := t.TempDir()
-	child := start(t, newPool(t), shell(dir, "sleep 0.1; kill -STOP $PPID; echo $$ > pids; sleep 300"))
+	child := start(t, newPool(t), shell(dir, proctest.Hold+"kill -STOP $PPID; echo $$ > pids; sleep 300"))
+	proctest.Release(t, dir)
 	proctest.Pids(t, dir, 1)
 	child.Kill()
 	if exit := wait(t, child); exit.Signal != "SIGKILL" {

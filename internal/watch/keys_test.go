@@ -91,11 +91,13 @@ func TestQueueKeys(t *testing.T) {
 	r.awaitQueue(id, "b", "a", "c")
 	term.see(`▸ 2\. a`)
 	term.press("e", "2", enter)
+	term.see(`Saved`)
 	r.awaitQueue(id, "b", "a2", "c")
-	term.see(`▸ 2\. a2`, `Saved`)
+	term.see(`▸ 2\. a2`)
 	term.press(up, "d")
+	term.see(`Retracted 1 message`)
 	r.awaitQueue(id, "a2", "c")
-	term.see(`▸ 1\. a2`, `Retracted 1 message`)
+	term.see(`▸ 1\. a2`)
 
 	// The entry leaves while it is edited: the text stays, and no key hits its neighbour.
 	term.press(enter, "3")
@@ -114,7 +116,8 @@ func TestQueueKeys(t *testing.T) {
 	term.press("x")
 	term.see(`Stop the turn of one\?`)
 	term.press("y", "p") // anything but enter declines
-	term.see(`Resumed`, `running`, `!paused`)
+	term.see(`Resumed`)
+	term.see(`running`, `!paused`)
 	term.press("p", "x", enter)
 	term.see(`■ cancelled \(stop\)`, `^▸ one .*paused +3`)
 }
@@ -128,7 +131,8 @@ func TestInterruptKeepsTheTexts(t *testing.T) {
 	term.press("X")
 	term.see(`retract its whole queue\?`)
 	term.press(enter)
-	term.see(`■ cancelled \(interrupt\)`, `Retracted 2 messages`, `!Queue`)
+	term.see(`Retracted 2 messages`)
+	term.see(`■ cancelled \(interrupt\)`, `!Queue`)
 	r.awaitQueue(id)
 	term.press("x")
 	term.see(`No turn is running`)
@@ -149,7 +153,8 @@ func TestSteerAndPark(t *testing.T) {
 	term.press("too late", enter)
 	term.see(`no turn is running`, `steer › too late`)
 	term.press(ctrl('u'), esc, "z")
-	term.see(`^▸ helper .* parked`, `Parked helper`)
+	term.see(`Parked helper`)
+	term.see(`^▸ helper .* parked`)
 	term.press("z")
 	term.see(`^▸ helper .* idle`)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/hosttest"
 	"github.com/runtimehost/runtime-host/internal/proc/proctest"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -83,10 +84,22 @@ func TestAShutdownCancelsTurnsKeepsQueuesAndTellsSubscribers(t *testing.T) {
 	}
 }
 
+// startIdling tries again with more time if the host exits before the first connection comes.
+func startIdling(t *testing.T, idle time.Duration) (*hosttest.Host, *client.Client, time.Duration) {
+	t.Helper()
+	h := hosttest.Start(t, "--idle-exit", idle.String())
+	options := h.Options()
+	options.NoSpawn = true
+	first, err := client.Connect(hosttest.Context(t), options)
+	if err != nil && idle < hosttest.Patience/4 {
+		return startIdling(t, 2*idle)
+	}
+	return h, hosttest.Must(first, err)(t), idle
+}
+
 func TestIdleExitWaitsForConnectionsAndTurns(t *testing.T) {
 	t.Parallel()
-	const idle = time.Second
-	h := hosttest.Start(t, "--idle-exit", idle.String())
+	h, first, idle := startIdling(t, time.Second)
 	stays := func(why string) {
 		t.Helper()
 		if time.Sleep(idle * 3 / 2); !h.Status().Live { // only time can show that nothing happens
@@ -94,6 +107,7 @@ func TestIdleExitWaitsForConnectionsAndTurns(t *testing.T) {
 		}
 	}
 	s := shelltest.New(t, h)
+	first.Close()
 	stays("a connection")
 	_, gate := s.Hold("echo done >runs")
 	s.Client.Close()

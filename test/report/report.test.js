@@ -5,8 +5,6 @@ import { after, test } from "node:test";
 import { writeHistory } from "./history.js";
 import { agent, launchBrowser, Machine, openPage, painted } from "./rig.js";
 
-const AXIS_HEIGHT = 46;
-
 const browser = await launchBrowser();
 after(() => browser.close());
 
@@ -37,34 +35,36 @@ async function says(page, selector, ...texts) {
   for (const text of texts) assert.ok(shown.includes(text), `${selector} lacks ${JSON.stringify(text)}: ${shown}`);
 }
 
-/** The lowest point of a colour in each of the timeline's columns that has one, and the number of all columns. */
-async function pointsOf(page, colour) {
+/** For each of the timeline's columns, a point where a colour runs for so many pixels downwards, or null. */
+async function pointsOf(page, colour, height = 1) {
   await painted(page);
-  return page.evaluate((name) => {
+  return page.evaluate(([name, height]) => {
     const canvas = document.querySelector("canvas");
     const want = parseInt(getComputedStyle(canvas).getPropertyValue(`--${name}`).slice(1), 16);
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const columns = new Map();
-    for (let i = 0; i < data.length; i += 4) {
-      const [x, y] = [(i / 4) % canvas.width, Math.floor(i / 4 / canvas.width)];
-      if (((data[i] << 16) | (data[i + 1] << 8) | data[i + 2]) === want) columns.set(x, { x, y });
-    }
-    return { points: [...columns.values()], width: canvas.width };
-  }, colour);
+    return Array.from({ length: canvas.width }, (_, x) => {
+      for (let y = 0, run = 0; y < canvas.height; y++) {
+        const i = 4 * (y * canvas.width + x);
+        run = ((data[i] << 16) | (data[i + 1] << 8) | data[i + 2]) === want ? run + 1 : 0;
+        if (run === height) return { x, y };
+      }
+      return null;
+    });
+  }, [colour, height]);
 }
 
+/** A point on the first bar of a colour. Where a real turn lies depends on how fast the machine ran it. */
+async function barOf(page, colour) {
+  const tallerThanLabelsAndDashes = 14;
+  const point = (await pointsOf(page, colour, tallerThanLabelsAndDashes)).find(Boolean);
+  assert.ok(point, `no turn is drawn as ${colour}`);
+  return point;
+}
+
+/** The share of the timeline's columns that have a pixel of a colour. */
 async function columnsOf(page, colour) {
-  const { points, width } = await pointsOf(page, colour);
-  return points.length / width;
-}
-
-/** Where a real turn is drawn depends on how fast the machine ran it, so its bar is looked for. */
-async function hoverOverCutTurn(page) {
-  const { points } = await pointsOf(page, "cut");
-  // The word "crash", in the axis above the lanes, has the same colour.
-  const [leftmost] = points.filter(({ y }) => y > AXIS_HEIGHT).sort((a, b) => a.x - b.x);
-  assert.ok(leftmost, "the cut turn is drawn");
-  await page.locator("canvas").hover({ position: leftmost });
+  const points = await pointsOf(page, colour);
+  return points.filter(Boolean).length / points.length;
 }
 
 const ledgerFile = (machine, name) => path.join(machine.root, "sessions", machine.call("session.query", { name }).session.sessionId, "0000000000000001.jsonl");
@@ -96,7 +96,8 @@ test("it says what was running, what was lost and what runs next, before and aft
     await says(page, "#lost", "step 3", "use the mirror", "Delete the database", "half-written", "No acknowledged message was lost");
     await says(page, "#next .entry:has-text('deploy')", "1 paused", "echo held", "runtime-host queue resume -s deploy");
     await says(page, "#detail", "cut short", "step 3", `${path.relative(machine.root, file)}:2`);
-    for (const colour of ["cut", "failed", "queued", "steering", "approval"]) assert.ok((await columnsOf(page, colour)) > 0, colour);
+    for (const colour of ["cut", "failed"]) await barOf(page, colour);
+    for (const colour of ["queued", "steering", "approval"]) assert.ok((await columnsOf(page, colour)) > 0, colour);
   };
   const before = await open(t, machine.report());
   await shot(before, "before");
@@ -134,7 +135,7 @@ test("markup in names, messages and output stays text", async (t) => {
   await machine.end("SIGKILL");
 
   const page = await open(t, machine.report());
-  await hoverOverCutTurn(page);
+  await page.locator("canvas").hover({ position: await barOf(page, "cut") });
   await shot(page, "markup");
   await says(page, "#tip", markup);
   await says(page, "#running", name, markup);

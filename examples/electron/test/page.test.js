@@ -59,7 +59,9 @@ test("output streams, and the queue can be steered, reordered and retracted", as
   await button(entry(page, "echo a"), "Retract").click();
   await eventually(() => page.getByLabel("Message").inputValue(), "echo a");
   await send(page, "left", "Steer");
-  await shows(page, ".stdout", ["waiting\n", "got left\n", "c\n", "b\n"]);
+  await shows(page, ".note", ["completed", "completed", "completed"]);
+  // The child's reply may be recorded before the steering or after it.
+  assert.equal((await page.locator(".stdout").allTextContents()).join(""), "waiting\ngot left\nc\nb\n");
 
   await send(page, "sleep 600");
   await button(page, "Stop").click();

@@ -415,6 +415,8 @@ export interface HostStatus {
   version: string;
   connections: number;
   runningTurns: number;
+  /** `maxRunning` is the limit on `runningTurns`, if the host has one. */
+  maxRunning?: number;
   /** `restarting` is true while the host finishes its turns before a handover. */
   restarting?: boolean;
 }
