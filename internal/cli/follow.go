@@ -40,12 +40,13 @@ type follower struct {
 	withdrawing       atomic.Bool
 
 	// seen is false until the subscription has caught up with a new message.
-	seen       bool
-	obstacle   obstacle
-	announceAt time.Time
-	prompt     *protocol.Interaction // the question that is open on the terminal
-	handled    string                // the latest interaction that was asked or announced
-	writeErr   error
+	seen          bool
+	obstacle      obstacle
+	obstacleSince time.Time
+	announceAt    time.Time
+	prompt        *protocol.Interaction // the question that is open on the terminal
+	handled       string                // the latest interaction that was asked or announced
+	writeErr      error
 }
 
 func (a *app) follow(ctx context.Context, c *client.Client, sessionID string) (*follower, error) {

@@ -9,8 +9,12 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// noticeDelay keeps a wait that ends at once from being announced.
-const noticeDelay = 300 * time.Millisecond
+const (
+	// noticeDelay keeps a wait that ends at once from being announced.
+	noticeDelay = 300 * time.Millisecond
+	// unexplainedDelay is how long a host may be merely slow.
+	unexplainedDelay = 5 * time.Second
+)
 
 // obstacle is what keeps the followed work from running.
 type obstacle int
@@ -19,7 +23,7 @@ const (
 	noObstacle obstacle = iota
 	obstacleOthers
 	obstaclePause
-	obstacleHost // it has no free slot, or is restarting
+	obstacleHost // it has no free slot, is restarting, or can't start turns yet
 )
 
 func (f *follower) currentObstacle() obstacle {
@@ -41,7 +45,8 @@ func (f *follower) currentObstacle() obstacle {
 // noteObstacle announces each obstacle once, when it has lasted for a moment.
 func (f *follower) noteObstacle(ctx context.Context) {
 	if obstacle := f.currentObstacle(); obstacle != f.obstacle {
-		if f.obstacle, f.announceAt = obstacle, time.Now().Add(noticeDelay); obstacle == noObstacle {
+		f.obstacle, f.obstacleSince = obstacle, time.Now()
+		if f.announceAt = f.obstacleSince.Add(noticeDelay); obstacle == noObstacle {
 			f.announceAt = time.Time{}
 		}
 	}
@@ -55,16 +60,20 @@ func (f *follower) noteObstacle(ctx context.Context) {
 	case obstacleOthers:
 		f.view.inform("waiting in %s behind %s", sessionLabel(f.now.Session), f.describeAhead(ctx))
 	case obstacleHost:
-		status, err := f.client.Status(ctx) // on an error, the subscription will say what became of the host
-		if awaited := awaitedOfHost(status); awaited != "" {
+		status, err := f.client.Status(ctx)
+		switch awaited := awaitedOfHost(status); {
+		case err != nil: // the subscription will say what became of the host
+		case awaited != "":
 			f.view.inform("waiting for %s; '%s' shows what runs", awaited, f.commandLine("status"))
-		} else if err == nil {
-			f.announceAt = time.Now().Add(noticeDelay)
+		case time.Since(f.obstacleSince) < unexplainedDelay:
+			f.announceAt = f.obstacleSince.Add(unexplainedDelay)
+		default:
+			f.view.inform("waiting for the host to start the turn; its log says if the last host's processes or the disk hold it up")
 		}
 	}
 }
 
-// awaitedOfHost is empty if the host is only slow.
+// awaitedOfHost is empty if the status shows no reason.
 func awaitedOfHost(status protocol.HostStatus) string {
 	switch {
 	case status.Restarting:
