@@ -50,3 +50,6 @@ require (
 	golang.org/x/sync v0.24.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
 )
+
+// Some npm packages ship Go source, which ./... must not reach.
+ignore node_modules
