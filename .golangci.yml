@@ -30,7 +30,7 @@ linters:
           deny: [{pkg: github.com/runtimehost/runtime-host, desc: the server knows connections only}]
         session:
           list-mode: lax
-          files: ["**/internal/session/*.go", "!$test"]
+          files: ["**/internal/host/session/*.go", "!$test"]
           allow: [github.com/runtimehost/runtime-host/protocol]
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: the rules of a session depend on the protocol only}
@@ -39,22 +39,22 @@ linters:
             - {pkg: github.com/google/uuid, desc: ids come in as arguments}
         hub-state:
           list-mode: lax
-          files: ["**/internal/hub/state/*.go", "!$test"]
+          files: ["**/internal/host/hub/state/*.go", "!$test"]
           allow: [github.com/runtimehost/runtime-host/protocol]
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: the hub's rules depend on the protocol only}
             - {pkg: os, desc: the state machine does no I/O}
         runner:
           list-mode: lax
-          files: ["**/internal/runner/*.go", "!$test"]
+          files: ["**/internal/host/runner/*.go", "!$test"]
           deny:
-            - {pkg: github.com/runtimehost/runtime-host/internal/hub, desc: a session knows nothing of mail or tasks}
-            - {pkg: github.com/runtimehost/runtime-host/internal/proc, desc: processes are behind the backend interface}
-            - {pkg: github.com/runtimehost/runtime-host/internal/acp, desc: processes are behind the backend interface}
+            - {pkg: github.com/runtimehost/runtime-host/internal/host/hub, desc: a session knows nothing of mail or tasks}
+            - {pkg: github.com/runtimehost/runtime-host/internal/child/proc, desc: processes are behind the backend interface}
+            - {pkg: github.com/runtimehost/runtime-host/internal/child/acp, desc: processes are behind the backend interface}
             - {pkg: github.com/runtimehost/runtime-host/server, desc: a session knows nothing of connections}
         watch:
           list-mode: lax
-          files: ["**/internal/watch/*.go", "!$test"]
+          files: ["**/internal/front/watch/*.go", "!$test"]
           allow: [github.com/runtimehost/runtime-host/client, github.com/runtimehost/runtime-host/protocol, github.com/runtimehost/runtime-host/internal/termtext]
           deny: [{pkg: github.com/runtimehost/runtime-host, desc: the terminal UI is built on the public client alone}]
   exclusions:

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 

@@ -9,7 +9,7 @@ FUZZ_TARGETS := protocol/FuzzFrame protocol/FuzzRequest protocol/FuzzTranscode s
 soak: soak-sim soak-storm soak-clients soak-fuzz
 
 soak-sim:
-	go test ./internal/sim -v -count=1 -run Promises -crashes $(CRASHES) -timeout 0
+	go test ./internal/testkit/sim -v -count=1 -run Promises -crashes $(CRASHES) -timeout 0
 
 soak-storm:
 	go test ./test/storm -v -count=1 -kills $(KILLS) -timeout 0

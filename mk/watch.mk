@@ -2,7 +2,7 @@
 .PHONY: picture-watch bench-watch
 
 picture-watch:
-	go test -count=1 -run '^TestPicture$$' ./internal/watch -args -picture '$(CURDIR)/docs/images/watch.svg'
+	go test -count=1 -run '^TestPicture$$' ./internal/front/watch -args -picture '$(CURDIR)/docs/images/watch.svg'
 
 bench-watch:
-	go test -run '^$$' -bench . -benchtime 200x ./internal/watch
+	go test -run '^$$' -bench . -benchtime 200x ./internal/front/watch

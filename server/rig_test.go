@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/runtimehost/runtime-host/internal/proc/proctest"
+	"github.com/runtimehost/runtime-host/internal/testkit/proctest"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/transport"
 )

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
-	"github.com/runtimehost/runtime-host/internal/session"
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/runtimehost/runtime-host/internal/cli"
+	"github.com/runtimehost/runtime-host/internal/front/cli"
 )
 
 func main() {

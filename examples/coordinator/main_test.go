@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 )
 
 func TestTheJobSurvivesTheCrash(t *testing.T) {

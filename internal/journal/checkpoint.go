@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
-	"github.com/runtimehost/runtime-host/internal/index"
+	"github.com/runtimehost/runtime-host/internal/journal/index"
 	"github.com/runtimehost/runtime-host/storage"
 )
 

@@ -13,7 +13,7 @@ package journal
 import (
 	"sync"
 
-	"github.com/runtimehost/runtime-host/internal/index"
+	"github.com/runtimehost/runtime-host/internal/journal/index"
 	"github.com/runtimehost/runtime-host/storage"
 )
 

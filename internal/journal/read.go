@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/runtimehost/runtime-host/internal/index"
+	"github.com/runtimehost/runtime-host/internal/journal/index"
 	"github.com/runtimehost/runtime-host/storage"
 )
 

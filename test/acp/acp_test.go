@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/acp/acptest"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/acptest"
+	"github.com/runtimehost/runtime-host/internal/testkit/agenttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/agenttest"
 )
 
 type options = protocol.SessionCreateInput
@@ -26,7 +26,7 @@ func start(t *testing.T, input options, flags ...string) *agenttest.Session {
 		input.Backend = &protocol.Backend{}
 	}
 	input.Backend.Kind = protocol.BackendACP
-	input.Backend.Command = append([]string{hosttest.Build(t, "internal/acp/acptest/scripted-agent")}, flags...)
+	input.Backend.Command = append([]string{hosttest.Build(t, "internal/testkit/acptest/scripted-agent")}, flags...)
 	if input.StopGraceMs == nil {
 		input.StopGraceMs = new(hosttest.Patience.Milliseconds())
 	}

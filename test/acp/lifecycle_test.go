@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/acp/acptest"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/acptest"
+	"github.com/runtimehost/runtime-host/internal/testkit/agenttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/agenttest"
 )
 
 func TestAParkEndsTheProcessesAndKeepsTheConversationAndChoices(t *testing.T) {

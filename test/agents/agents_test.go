@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/agenttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/agenttest"
 )
 
 // TestConversation takes one session through every step, since each start of an agent costs seconds.

@@ -5,9 +5,9 @@ package agents
 import (
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/agenttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/agenttest"
 )
 
 func TestWokenByACard(t *testing.T) {

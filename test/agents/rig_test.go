@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/config"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/host/config"
+	"github.com/runtimehost/runtime-host/internal/testkit/agenttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/agenttest"
 )
 
 func TestMain(m *testing.M) {

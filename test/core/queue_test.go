@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/shelltest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/shelltest"
 )
 
 func steer(s *shelltest.Session, id, text, expectedTurnID string) protocol.SubmitInput {

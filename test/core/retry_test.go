@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/shelltest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/shelltest"
 )
 
 type fields = map[string]any

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/shelltest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/shelltest"
 )
 
 func TestASubscriptionStartsWhereItsTranscriptSays(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
-	"github.com/runtimehost/runtime-host/internal/proc/proctest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/proctest"
+	"github.com/runtimehost/runtime-host/internal/testkit/shelltest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/shelltest"
 )
 
 // limit lowers one of the host's limits, and returns the way back.

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 )
 
 const (

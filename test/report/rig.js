@@ -11,7 +11,7 @@ import { chromium } from "playwright-core";
 const scratch = mkdtempSync(path.join(tmpdir(), "report-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-execFileSync("go", ["build", "-o", scratch, "./cmd/runtime-host", "./internal/acp/acptest/scripted-agent"], {
+execFileSync("go", ["build", "-o", scratch, "./cmd/runtime-host", "./internal/testkit/acptest/scripted-agent"], {
   cwd: new URL("../..", import.meta.url),
   stdio: "inherit",
 });

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 )
 
 // counting prints 1, 2, 3 … up to 300: the first third at once, the second

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 )
 
 // server is an sshd on loopback, with keys and configuration of its own. The

@@ -11,8 +11,8 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/testkit/shelltest"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/test/shelltest"
 )
 
 // target is a session under the storm, and what its clients were told.

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/runtimehost/runtime-host/internal/hosttest"
-	"github.com/runtimehost/runtime-host/internal/proc/proctest"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/internal/testkit/proctest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 

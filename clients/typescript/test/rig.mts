@@ -23,7 +23,7 @@ export function build(pkg: string, version?: string): string {
 }
 
 export const hostBinary = (version?: string) => build("./cmd/runtime-host", version);
-export const scriptedAgent = () => build("./internal/acp/acptest/scripted-agent");
+export const scriptedAgent = () => build("./internal/testkit/acptest/scripted-agent");
 
 export async function eventually(what: string, holds: () => unknown): Promise<void> {
   for (const deadline = Date.now() + 60_000; !(await holds()); await sleep(10)) {

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { build, install, launchBrowser } from "./app.js";
 
 const binary = build("./cmd/runtime-host");
-const agent = `'${build("./internal/acp/acptest/scripted-agent")}' --steerable`;
+const agent = `'${build("./internal/testkit/acptest/scripted-agent")}' --steerable`;
 const browser = await launchBrowser();
 after(() => browser.close());
 

@@ -1,0 +1,112 @@
+package acp
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/child/proc"
+)
+
+const (
+	// exitWait is how long an agent whose pipe has closed gets to exit by itself, before any signal.
+	exitWait = time.Second
+	// wordsBytes is how much of an agent's own words goes into a message.
+	wordsBytes = 4 << 10
+)
+
+// child is the agent's process. It can be ended from any goroutine, at any point of its life.
+type child struct {
+	grace       time.Duration
+	cancelStart context.CancelFunc
+	stderr      chan string
+
+	mu      sync.Mutex
+	process *proc.Process
+	ending  bool
+	// cause is why the host ended the child, if it was the first to act.
+	cause string
+}
+
+func (c *child) start(ctx context.Context, pool *proc.Pool, spec proc.Spec) (*proc.Process, error) {
+	process, err := pool.Start(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	c.stderr = make(chan string, 1)
+	go func() { c.stderr <- process.Stderr.Tail(wordsBytes) }()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.process = process; c.ending {
+		process.Terminate(c.grace)
+	}
+	return process, nil
+}
+
+// markEnding returns the process, if there is one yet.
+func (c *child) markEnding(cause string) *proc.Process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.ending {
+		c.ending, c.cause = true, cause
+	}
+	c.cancelStart()
+	return c.process
+}
+
+// terminate sends SIGTERM now, and SIGKILL after the grace.
+func (c *child) terminate(cause string) {
+	if process := c.markEnding(cause); process != nil {
+		process.Terminate(c.grace)
+		_ = process.Stdin.Close()
+	}
+}
+
+// dismiss spends the first part of the grace on end-of-file alone, at which
+// agents save their conversation and exit. Few of them do so at SIGTERM.
+func (c *child) dismiss(cause string) {
+	if process := c.markEnding(cause); process != nil {
+		_ = process.Stdin.Close()
+		wait := min(c.grace/3, exitWait)
+		go unlessExited(process, wait, func() { process.Terminate(c.grace - wait) })
+	}
+}
+
+// lose deals with a closed pipe, which mostly means that the agent is exiting.
+func (c *child) lose(cause string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	go unlessExited(c.process, exitWait, func() { c.terminate(cause) })
+}
+
+func unlessExited(process *proc.Process, wait time.Duration, then func()) {
+	select {
+	case <-process.Exited():
+	case <-time.After(wait):
+		then()
+	}
+}
+
+// leaving reports whether the started child has exited or is being ended.
+func (c *child) leaving() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	select {
+	case <-c.process.Exited():
+		return true
+	default:
+		return c.ending
+	}
+}
+
+// wait returns once all the processes are gone: why, and the end of their stderr.
+func (c *child) wait() (cause, stderr string) {
+	exit := c.process.Wait()
+	stderr = <-c.stderr
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cause != "" {
+		return c.cause, stderr
+	}
+	return "the agent " + exit.String(), stderr
+}

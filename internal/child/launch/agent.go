@@ -1,0 +1,53 @@
+package launch
+
+import (
+	"context"
+	"sync"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+)
+
+// StartAgent implements [backend.Launcher].
+func (l *Launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReporter) backend.Agent {
+	ctx, cancel := context.WithCancel(context.Background())
+	a := &lateAgent{cancel: cancel}
+	go func() {
+		defer cancel()
+		env, _ := l.sessionEnv(ctx, spec.Session, spec.Env) // fails only after End
+		a.mu.Lock()
+		ended := ctx.Err() != nil
+		if !ended {
+			a.agent = l.opts.StartAgent(l.pool, env, spec, report)
+		}
+		a.mu.Unlock()
+		if ended {
+			report.Gone("the agent was ended before it had started")
+		}
+	}()
+	return a
+}
+
+// lateAgent stands in for an agent whose environment may still wait for the login shell.
+type lateAgent struct {
+	cancel context.CancelFunc
+	mu     sync.Mutex
+	agent  backend.Agent
+}
+
+func (a *lateAgent) started() backend.Agent {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.agent
+}
+
+// Prompt comes only after Ready, so the agent is there.
+func (a *lateAgent) Prompt(job backend.Job, report backend.TurnReporter) backend.Work {
+	return a.started().Prompt(job, report)
+}
+
+func (a *lateAgent) End() {
+	a.cancel()
+	if agent := a.started(); agent != nil {
+		agent.End()
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/runtimehost/runtime-host/internal/buildinfo"
+	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func TestRestartDowngradesOnlyWhenTold(t *testing.T) {
+	h := hosttest.New(t)
+	older := h.Binary
+	h.Binary = hosttest.BinaryAt(t, "10.0.0")
+	h.Start()
+	h.Binary = older
+
+	said, err := h.Command("restart").CombinedOutput()
+	if err == nil || !strings.Contains(string(said), "add --downgrade") || h.Status().Host.HostEpoch != h.Info.HostEpoch {
+		t.Fatalf("restart by an older binary: %v, %s", err, said)
+	}
+	said, err = h.Command("restart", "--downgrade").CombinedOutput()
+	if err != nil || !strings.Contains(string(said), "host "+buildinfo.Version+" is running") {
+		t.Fatalf("restart --downgrade: %v, %s", err, said)
+	}
+}
+
+func TestRestartFailsIfItsBinaryGoesMeanwhile(t *testing.T) {
+	h := hosttest.Start(t)
+	ctx, c := hosttest.Context(t), h.Client()
+	session := hosttest.Must(c.CreateSession(ctx, protocol.SessionCreateInput{Name: "s"}))(t)
+	hosttest.Must(c.Submit(ctx, protocol.SubmitInput{SessionID: session.SessionID, Content: protocol.Content{Text: "sleep 600"}}))(t)
+	hosttest.Eventually(t, "the turn", func() bool { return hosttest.Must(c.Status(ctx))(t).RunningTurns == 1 })
+
+	stop := h.Command("stop", "s")
+	h.Binary = filepath.Join(t.TempDir(), "runtime-host")
+	if err := os.WriteFile(h.Binary, hosttest.Must(os.ReadFile(hosttest.BinaryAt(t, "10.0.0")))(t), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	restart := onScreen(t, h.Command("restart"))
+	restart.await("the restart waits", 1)
+	if err := os.Remove(h.Binary); err != nil {
+		t.Fatal(err)
+	}
+	hosttest.Must(stop.Output())(t)
+	restart.exits(exitFailed)
+	restart.await("version "+buildinfo.Version+" goes on", 1)
+}

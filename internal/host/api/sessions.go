@@ -1,0 +1,83 @@
+package api
+
+import (
+	"sync"
+
+	"github.com/runtimehost/runtime-host/internal/host/registry"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/server"
+)
+
+func (a *API) serveSessions() {
+	immediate(a, protocol.OpSessionCreate, a.families().Create)
+	serve(a, protocol.OpSessionRemove, a.remove)
+	serve(a, protocol.OpSessionList, a.list)
+	serve(a, protocol.OpSessionQuery, a.snapshot)
+
+	mutation(a, protocol.OpSubmit, (*runner.Runner).Submit)
+	mutation(a, protocol.OpTurnStart, (*runner.Runner).StartTurn)
+	mutation(a, protocol.OpTurnStop, (*runner.Runner).Stop)
+	bulky := new(sync.Mutex) // a retry of these reads up to a whole queue into memory
+	mutation(a, protocol.OpTurnInterrupt, alone(bulky, (*runner.Runner).Interrupt))
+	mutation(a, protocol.OpQueueRetract, alone(bulky, (*runner.Runner).Retract))
+	mutation(a, protocol.OpQueueReorder, (*runner.Runner).Reorder)
+	mutation(a, protocol.OpQueueEdit, (*runner.Runner).Edit)
+	mutation(a, protocol.OpQueuePause, (*runner.Runner).Pause)
+	mutation(a, protocol.OpQueueResume, (*runner.Runner).Resume)
+	mutation(a, protocol.OpSessionUpdate, a.families().Update)
+	mutation(a, protocol.OpSessionPark, (*runner.Runner).Park)
+	mutation(a, protocol.OpSessionRevive, (*runner.Runner).Revive)
+	mutation(a, protocol.OpSessionKill, (*runner.Runner).Kill)
+	mutation(a, protocol.OpInteractionAnswer, (*runner.Runner).Answer)
+
+	query(a, protocol.OpSessionEvents, (*runner.Runner).Events)
+	query(a, protocol.OpTurnList, (*runner.Runner).Turns)
+	query(a, protocol.OpTurnQuery, func(r *runner.Runner, in *protocol.TurnInput) (protocol.Turn, error) {
+		return r.Turn(in.TurnID)
+	})
+	query(a, protocol.OpMessageQuery, func(r *runner.Runner, in *protocol.MessageQueryInput) (protocol.MessageQueryResult, error) {
+		return r.Message(in.MessageID)
+	})
+	onSession(a, protocol.OpTurnWait, wait)
+}
+
+func (a *API) remove(call *server.Call, in *protocol.SessionInput) {
+	a.sessions.Remove(in, func(err error) { call.Reply(protocol.Empty{}, err) })
+}
+
+func (a *API) list(call *server.Call, _ *protocol.SessionListInput) {
+	call.ReplyLater(func() (any, error) {
+		summaries, err := a.sessions.Summaries()
+		result := protocol.SessionListResult{Sessions: make([]protocol.Session, len(summaries))}
+		for i, summary := range summaries {
+			result.Sessions[i] = summary.Session
+		}
+		return result, err
+	})
+}
+
+func (a *API) snapshot(call *server.Call, in *protocol.SessionQueryInput) {
+	if in.Name != "" {
+		var err error
+		if in.SessionID, err = a.sessions.Named(in.Name); err != nil {
+			call.Reply(nil, err)
+			return
+		}
+	}
+	a.withSession(call, in.SessionID, func(s registry.Session) {
+		answerRead(call, s, func() (any, error) { return s.Snapshot(in.OmitQueue), nil })
+	})
+}
+
+func wait(call *server.Call, s registry.Session, in *protocol.TurnInput) {
+	release := sync.OnceFunc(s.Release)
+	cancel := s.Wait(in.TurnID, func(turn protocol.Turn, err error) {
+		call.Reply(turn, err)
+		release()
+	})
+	call.Wait(func() {
+		cancel()
+		release()
+	})
+}

@@ -1,0 +1,157 @@
+package api
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/runtimehost/runtime-host/internal/host/registry"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/server"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+func (a *API) serveSubscriptions() {
+	onSession(a, protocol.OpSubscriptionOpen, func(call *server.Call, s registry.Session, in *protocol.SubscriptionOpenInput) {
+		s.Sync(func() { call.ReplyLater(func() (any, error) { return openEvents(call.Conn, s, in) }) })
+	})
+	serve(a, protocol.OpHostSubscribe, func(call *server.Call, _ *protocol.HostSubscribeInput) {
+		call.ReplyLater(func() (any, error) { return openSummaries(call.Conn, a.sessions) })
+	})
+	serve(a, protocol.OpSubscriptionClose, func(call *server.Call, in *protocol.SubscriptionCloseInput) {
+		call.ReplyLater(func() (any, error) {
+			call.Conn.CloseFeed(in.SubscriptionID)
+			return protocol.Empty{}, nil
+		})
+	})
+}
+
+// events is a subscription to a session: a position in its ledger, and no more.
+type events struct {
+	session registry.Session
+	frame   protocol.EventFrame
+	at      storage.Position
+	unwatch func()
+	feed    *server.Feed
+}
+
+func openEvents(conn *server.Conn, s registry.Session, in *protocol.SubscriptionOpenInput) (any, error) {
+	snapshot, at, err := s.Cursor(in.Transcript)
+	if err != nil {
+		s.Release()
+		return nil, err
+	}
+	id := uuid.NewString()
+	feed := conn.NewFeed(id, false)
+	source := &events{s, protocol.EventFrame{SubscriptionID: id, SessionID: in.SessionID}, at, s.Watch(feed.Wake), feed}
+	return protocol.SubscriptionOpenResult{SubscriptionID: id, Snapshot: snapshot, AfterSeq: at.Seq - 1}, feed.Open(source)
+}
+
+func (e *events) Pull(out *server.Frames) bool {
+	closed := e.session.Closed() // before the read, so that no last event is missed
+	line := new(protocol.RawEvent)
+	e.frame.Event.Body = line
+	var err error
+	e.at, err = e.session.Read(e.at, func(record storage.Record) bool {
+		line.JSON = record.JSON
+		return out.Add(&e.frame)
+	})
+	line.JSON = nil
+	last := protocol.ClosedFrame{SubscriptionID: e.frame.SubscriptionID}
+	switch {
+	case out.Full():
+		return true
+	case errors.Is(closed, protocol.ErrNotFound) || errors.Is(err, protocol.ErrNotFound):
+		last.Reason = protocol.ClosedSessionRemoved
+	case errors.Is(err, protocol.ErrSessionDamaged):
+		last.Reason, last.Message = protocol.ClosedSessionDamaged, protocol.AsError(err).Message
+	case errors.Is(err, protocol.ErrStorageFailed): // no descriptors left, most likely
+		e.feed.WakeSoon()
+		return true
+	default:
+		return true
+	}
+	out.Add(&last)
+	return false
+}
+
+func (e *events) Close() {
+	e.unwatch()
+	e.session.Release()
+}
+
+// summaries is a subscription to the root. It keeps only which sessions have
+// changed, so a slow reader gets the latest of each.
+type summaries struct {
+	id       string
+	sessions *registry.Registry
+	feed     *server.Feed
+	unwatch  func()
+
+	mu      sync.Mutex
+	changed []string
+	noted   map[string]bool
+}
+
+func openSummaries(conn *server.Conn, sessions *registry.Registry) (any, error) {
+	if err := sessions.Audit(); err != nil {
+		return nil, err
+	}
+	s := &summaries{id: uuid.NewString(), sessions: sessions, noted: map[string]bool{}}
+	s.feed = conn.NewFeed(s.id, false)
+	s.unwatch = sessions.Watch(s.note)
+	all, err := sessions.Summaries()
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return protocol.HostSubscribeResult{SubscriptionID: s.id, Sessions: all}, s.feed.Open(s)
+}
+
+func (s *summaries) note(sessionID string) {
+	s.mu.Lock()
+	if !s.noted[sessionID] {
+		s.noted[sessionID], s.changed = true, append(s.changed, sessionID)
+	}
+	s.mu.Unlock()
+	s.feed.Wake()
+}
+
+func (s *summaries) next() (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.changed) == 0 {
+		return "", false
+	}
+	id := s.changed[0]
+	s.changed = s.changed[1:]
+	delete(s.noted, id)
+	return id, true
+}
+
+func (s *summaries) Pull(out *server.Frames) bool {
+	for !out.Full() {
+		if s.sessions.Audit() != nil { // a creation or a removal is not yet durable
+			s.feed.WakeSoon()
+			break
+		}
+		id, ok := s.next()
+		if !ok {
+			break
+		}
+		frame := protocol.SummaryFrame{SubscriptionID: s.id, SessionID: id}
+		summary, found, err := s.sessions.Summary(id)
+		if err != nil {
+			s.note(id)
+			break
+		}
+		if found {
+			frame.Summary = &summary
+		}
+		out.Add(&frame)
+	}
+	return true
+}
+
+func (s *summaries) Close() { s.unwatch() }

@@ -1,0 +1,227 @@
+// Package daemon wires a host together, starts it and drains it.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"runtime/debug"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/buildinfo"
+	"github.com/runtimehost/runtime-host/internal/child/launch"
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/api"
+	"github.com/runtimehost/runtime-host/internal/host/config"
+	"github.com/runtimehost/runtime-host/internal/host/hub"
+	"github.com/runtimehost/runtime-host/internal/host/registry"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/rootauth"
+	"github.com/runtimehost/runtime-host/server"
+)
+
+const (
+	// DetachedIdleExit is how long a host that was started on demand waits for work.
+	DetachedIdleExit = 10 * time.Minute
+	// DefaultMaxHops is the longest chain of mails that still wakes its reader.
+	DefaultMaxHops = 25
+	// auditAfter keeps the audit of the catalog out of the way of the first answers.
+	auditAfter = 200 * time.Millisecond
+)
+
+// Options configure a host.
+type Options struct {
+	Root string
+	// Flags take precedence over the root's config file.
+	Flags config.Serve
+	// Detached marks a host that was started on demand: it logs to a file in
+	// the root, lets go of its starter's pipes, and exits when idle.
+	Detached bool
+	// Ready is called once the host accepts connections.
+	Ready func(rootauth.Info)
+}
+
+// daemon is one epoch of a root.
+type daemon struct {
+	owner    *rootauth.Owner
+	settings config.Serve
+	log      *slog.Logger
+	files    *fsys.Fenced
+	host     *runner.Host
+	launcher *launch.Launcher
+	sessions *registry.Registry
+	hub      *hub.Hub
+	server   *server.Server
+	idle     idleTimer
+	handover handover
+
+	stop       context.CancelCauseFunc // says why the host is to drain
+	background sync.WaitGroup
+}
+
+// Run serves a root until ctx ends, a client asks for a shutdown, or the host
+// has been idle for long enough. After a handover it does not return.
+func Run(ctx context.Context, opts Options) error {
+	// A directory with only a config file may become a root, but not if the file is another program's.
+	file, mistake := config.Load(opts.Root)
+	if mistake != nil {
+		if _, err := rootauth.Inspect(opts.Root); errors.Is(err, rootauth.ErrNoRoot) {
+			return mistake
+		}
+	}
+	owner, err := rootauth.Acquire(opts.Root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = owner.Release() }() // the exit frees the lock anyway
+	if mistake != nil {
+		return mistake // only now, so that a root which is owned or refused says that first
+	}
+	signalled := ctx.Err
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	d := &daemon{owner: owner, stop: stop, settings: settings(file.Serve, opts)}
+	output := newLogOutput(owner.Path(), opts.Detached)
+	d.log = slog.New(slog.NewTextHandler(output, nil))
+	d.wire()
+
+	await(d.sessions.Recover)
+	listener, err := owner.Listen()
+	if err == nil {
+		d.start(ctx, listener, opts.Ready)
+		output.detach()
+		d.log.Info("serving", "epoch", owner.Epoch(), "version", buildinfo.Version, "pid", os.Getpid())
+		err = d.wait(ctx)
+	}
+	if err != nil {
+		output.fence()
+	}
+	d.drain(context.Cause(ctx), listener)
+	if err == nil && signalled() == nil && d.handover.due(context.Cause(ctx)) {
+		return d.handOver()
+	}
+	return err
+}
+
+// await turns a step that calls back into one that blocks.
+func await(step func(done func())) {
+	finished := make(chan struct{})
+	step(func() { close(finished) })
+	<-finished
+}
+
+func settings(file config.Serve, opts Options) config.Serve {
+	idleExit := time.Duration(0)
+	if opts.Detached {
+		idleExit = DetachedIdleExit
+	}
+	return config.Serve{
+		IdleExit:   cmp.Or(opts.Flags.IdleExit, file.IdleExit, &idleExit),
+		MaxRunning: cmp.Or(opts.Flags.MaxRunning, file.MaxRunning, new(0)),
+		MaxHops:    cmp.Or(opts.Flags.MaxHops, file.MaxHops, new(DefaultMaxHops)),
+	}
+}
+
+func (d *daemon) wire() {
+	root, env := d.owner.Path(), journal.RealEnv(d.log)
+	d.files = &fsys.Fenced{FS: env.FS}
+	env.FS = d.files
+	d.launcher = launch.New(launch.Options{Root: root, Log: d.log, StartAgent: d.startAgent})
+	d.host = &runner.Host{Env: env, Epoch: d.owner.Epoch(), Launcher: d.launcher, Slots: &runner.Slots{Max: *d.settings.MaxRunning, Go: env.Go}}
+	d.sessions = registry.New(registry.Options{Host: d.host, Root: root, Defaults: d.defaults, Busy: d.idle.add, Emptied: debug.FreeOSMemory})
+	operations := api.New(d, d.sessions)
+	d.wireHub(operations)
+	d.server = server.New(server.Options{
+		Accepted: protocol.Accepted{
+			RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), Version: buildinfo.Version,
+			Features: []string{protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart},
+		},
+		Handle: operations.Handle, SpoolDir: root, Busy: d.idle.add, Log: d.log,
+	})
+}
+
+// defaults reads the config file anew, so that a change needs no restart.
+func (d *daemon) defaults() (session.Defaults, error) {
+	file, err := config.Load(d.owner.Path())
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EIO) {
+		return session.Defaults{}, errors.Unwrap(err) // no fault of the file's
+	} else if err != nil {
+		return session.Defaults{}, protocol.Errorf(protocol.ErrInvalidRequest, "the root's config file must be mended first: %v", err)
+	}
+	home, _ := os.UserHomeDir()
+	return session.Defaults{Cwd: cmp.Or(home, "/"), Hooks: file.Hooks}, nil
+}
+
+func (d *daemon) start(ctx context.Context, listener net.Listener, ready func(rootauth.Info)) {
+	d.background.Go(func() { d.server.Serve(listener) })
+	info, err := d.owner.Publish(buildinfo.Version)
+	if err != nil {
+		d.log.Error("writing host.json failed; trying again", "error", err)
+	}
+	ready(info)
+	d.hub.Start()
+	d.background.Go(func() {
+		if err := d.launcher.AwaitPredecessors(ctx); err != nil && ctx.Err() == nil {
+			d.log.Warn("can't tell whether an earlier host's children are gone", "error", err)
+		}
+		d.host.Slots.Open()
+		d.audit(ctx)
+	})
+	d.idle.start(*d.settings.IdleExit, func() {
+		if d.server.StopIfUnused() {
+			d.stop(errIdle)
+		}
+	})
+}
+
+// audit finds the work that a lost cache hides, and clears what a crash left.
+func (d *daemon) audit(ctx context.Context) {
+	for delay := auditAfter; ; delay = time.Second {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
+		if d.sessions.Audit() == nil {
+			d.launcher.SweepRuns(d.sessions.RunIsOn)
+			return
+		}
+	}
+}
+
+func (d *daemon) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-d.owner.Lost():
+		d.files.Fence() // the path may be another root's by now
+		d.stop(err)
+		return fmt.Errorf("stopped serving %s: %w", d.owner.Path(), err)
+	}
+}
+
+// drain ends the turns while clients are still there to see it, then the connections.
+func (d *daemon) drain(why error, listener net.Listener) {
+	d.log.Info("draining", "reason", why)
+	restarting := d.handover.due(why)
+	d.server.SetRestarting(restarting)
+	d.host.Slots.Shut(func() {})
+	await(d.hub.Close)
+	await(func(done func()) { d.sessions.Close(restarting, done) })
+	if listener != nil {
+		_ = listener.Close()
+	}
+	d.server.Close()
+	d.background.Wait()
+	d.launcher.Close()
+	d.files.Fence() // against a timer that is just firing
+}

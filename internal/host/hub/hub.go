@@ -1,0 +1,203 @@
+// Package hub drives mail, channels and tasks: it has package state decide
+// events, commits them to one log for the whole root, and then acts as the
+// outbox that carries cards and specs into the sessions' ledgers.
+//
+//	mail.send ─→ hub's log ─sync→ card into the reader's ledger ─sync→ answer
+//	                 ↑                                            │
+//	                 └──── "delivered", with some later batch ────┘
+//
+// A crash anywhere leaves the card owed, and the next host delivers it again
+// under the same message id, which a session applies once. A report goes the
+// other way: it is owed while a dispatch is open and its turn has ended.
+//
+// Like a runner, a hub takes all from its Env and blocks on no other goroutine.
+// Each answer is a callback, called once and with no lock held. The hub's lock
+// comes before all of the registry's, and is not held around a runner's mutation.
+package hub
+
+import (
+	"cmp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/host/hub/state"
+	"github.com/runtimehost/runtime-host/internal/host/registry"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// restAfter is how long the hub goes unused before it gives up its descriptors.
+const restAfter = time.Second
+
+// Options configure a Hub.
+type Options struct {
+	Sessions *registry.Registry
+	// MaxHops is the highest hop of a mail that gets a card.
+	MaxHops int
+}
+
+// Hub is the mail, channels and tasks of one root, for one epoch.
+type Hub struct {
+	Options
+	env *journal.Env
+	// book is replaced when the log is opened, created or pruned. The lock of the
+	// current one guards all below.
+	book    atomic.Pointer[book]
+	changes changes
+
+	outbox  outbox
+	follows map[string]*follow // by dispatch
+	expiry  map[string]func()  // by channel, to cancel its timer
+	waiters waiters
+
+	// While a pruning rewrites the log, whatever would enter is held, in order.
+	pruning bool
+	held    []func()
+
+	rest       func() // cancels the timer
+	used, busy bool
+	closing    []func()
+	draining   bool
+	closed     bool
+}
+
+// New returns a hub that has read nothing yet.
+func New(opts Options) *Hub {
+	h := &Hub{Options: opts, env: opts.Sessions.Host.Env, follows: map[string]*follow{}, expiry: map[string]func(){}, waiters: waiters{}}
+	h.outbox.lanes, h.outbox.parcels = map[laneKey]*lane{}, map[string]*parcel{}
+	h.book.Store(blankBook())
+	return h
+}
+
+// Start takes up, in the background, what the last host left owed.
+func (h *Hub) Start() {
+	h.env.Go(func() { h.chore(0, func(*state.Step) (*state.Event, error) { return nil, nil }) })
+}
+
+// locked runs a task under the lock. The task may replace the book.
+func (h *Hub) locked(task func()) {
+	h.lock()
+	defer h.unlock()
+	task()
+}
+
+func (h *Hub) lock() {
+	for {
+		b := h.book.Load()
+		if b.Lock(); b == h.book.Load() {
+			return
+		}
+		b.Unlock()
+	}
+}
+
+func (h *Hub) unlock() {
+	h.settle()
+	h.book.Load().Unlock()
+}
+
+// later runs a task once the lock is released.
+func (h *Hub) later(task func()) { h.book.Load().Later(task) }
+
+// enter runs the start of an operation under the lock, with the log open, or else with why it isn't.
+func (h *Hub) enter(start func(error)) { h.locked(func() { h.admit(start) }) }
+
+func (h *Hub) admit(start func(error)) {
+	switch {
+	case h.draining:
+		start(runner.ErrDraining())
+	case h.pruning:
+		h.held = append(h.held, func() { h.admit(start) })
+	default:
+		start(h.open())
+	}
+}
+
+// agent finds a session by its id or else its name.
+func (h *Hub) agent(ref string) (protocol.Session, error) { return FindAgent(h.Sessions, ref) }
+
+// FindAgent finds a session by its id or else its name, without loading it.
+func FindAgent(sessions *registry.Registry, ref string) (protocol.Session, error) {
+	summary, found, err := sessions.Summary(strings.ToLower(ref))
+	if err == nil && !found {
+		id, _ := sessions.Named(ref) // Summary repeats any error but not_found
+		summary, found, err = sessions.Summary(id)
+	}
+	if err == nil && !found {
+		err = protocol.Errorf(protocol.ErrNotFound, "there is no agent %.140q; session.list shows those that exist", ref)
+	}
+	return summary.Session, err
+}
+
+// settle follows every change: it tells the host whether the hub is at work,
+// finishes a Close, and sees to it that a hub which has been used comes to rest.
+func (h *Hub) settle() {
+	b := h.book.Load()
+	if h.draining && !h.closed && !h.pruning && h.outbox.flying == 0 {
+		h.recordDelivered()
+	}
+	if busy := !b.Quiet() || h.outbox.flying > 0 || h.pruning; busy != h.busy {
+		h.busy = busy
+		if busy {
+			h.Sessions.Busy(1)
+		} else {
+			h.Sessions.Busy(-1)
+		}
+	}
+	switch {
+	case h.draining && !h.busy && !h.closed:
+		h.finishClosing()
+	case h.used && h.rest == nil && b.exists && !h.draining:
+		h.used = false
+		h.rest = h.env.After(restAfter, func() { h.locked(h.tryRest) })
+	}
+}
+
+func (h *Hub) tryRest() {
+	if h.rest = nil; h.used || h.draining || h.pruning {
+		return
+	}
+	// If this leaves something to write, the end of that batch counts as a use.
+	if h.recordDelivered(); h.book.Load().Quiet() {
+		h.book.Load().rest()
+	}
+}
+
+// Close refuses new operations, finishes those under way, and calls done. It
+// must come before the sessions are closed: what ends with them is the next host's to report.
+func (h *Hub) Close(done func()) {
+	h.locked(func() {
+		if h.draining = true; h.closed {
+			h.later(done)
+		} else {
+			h.closing = append(h.closing, done)
+		}
+	})
+}
+
+func (h *Hub) finishClosing() {
+	h.closed = true
+	h.book.Load().close()
+	if h.rest != nil {
+		h.rest()
+	}
+	for _, cancel := range h.expiry {
+		cancel()
+	}
+	h.closeOutbox()
+	for _, id := range sortedKeys(h.follows) {
+		h.unfollow(id)
+	}
+	h.waiters.wake(sortedKeys(h.waiters))
+	h.later(h.changes.stop)
+	for _, done := range h.closing {
+		h.later(done)
+	}
+}
+
+// longer paces the attempts at something that keeps failing.
+func longer(delay time.Duration) time.Duration {
+	return min(cmp.Or(2*delay, 20*time.Millisecond), time.Second)
+}

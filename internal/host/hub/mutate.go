@@ -1,0 +1,153 @@
+package hub
+
+import (
+	"errors"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/host/hub/state"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// decision returns a new event, one that is already in the log, or nil.
+type decision func(*state.Step) (*state.Event, error)
+
+// mutate is the one path of every mutation. It applies the table of retries,
+// lets decide add an event, and waits until all that the verdict rests on is
+// durable, and then the event's cards and spec. Finish gets the event that
+// recorded the mutation, now or the first time, with no lock held.
+func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*state.Event, error)) {
+	h.enter(func(verdict error) {
+		var e *state.Event
+		if verdict == nil {
+			e, verdict = h.judge(attempt, decide)
+		}
+		answer := func(err error) { h.later(func() { finish(e, journal.Refusal(err)) }) }
+		h.book.Load().After(func(err error) {
+			switch {
+			case err != nil:
+				answer(err)
+			case verdict != nil || e == nil:
+				answer(verdict)
+			default:
+				h.awaitDelivery(e.Deliveries(), answer)
+			}
+		})
+	})
+}
+
+func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, error) {
+	b := h.book.Load()
+	step := &state.Step{View: b.view(b.decided, b.Find), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, Trouble: h.trouble, MaxHops: h.MaxHops}
+	if m := attempt.Mutation; m != nil {
+		h.watchSessions() // before any agent is looked up, so that no removal is missed
+		first, recorded, err := step.Recorded(m.Operation, m.ID)
+		if err != nil {
+			return nil, err
+		}
+		if repeat, err := attempt.Judge(recorded); repeat || err != nil {
+			return first, err
+		}
+	}
+	e, err := decide(step)
+	switch {
+	case err != nil || e == nil || e.Seq != 0:
+		return e, err
+	case attempt.Stale:
+		return nil, journal.NotRecorded()
+	case !b.exists:
+		if err := h.create(); err != nil {
+			return nil, err
+		}
+	}
+	e.Mutation = attempt.Mutation
+	h.recordDelivered()
+	h.record(e, step.Now)
+	return e, nil
+}
+
+func (h *Hub) trouble(sessionID string) error {
+	s, err := h.Sessions.Acquire(sessionID)
+	if err == nil {
+		s.Release()
+	}
+	return err
+}
+
+func (h *Hub) record(e *state.Event, now time.Time) {
+	b := h.book.Load()
+	e.Seq, e.At, e.HostEpoch = b.decided.Seq+1, now, h.Sessions.Host.Epoch
+	b.decided.Apply(e)
+	b.Append(e)
+}
+
+// chore is a mutation of the host's own. It is tried until storage takes it.
+func (h *Hub) chore(delay time.Duration, decide decision) {
+	h.mutate(journal.Attempt{}, decide, func(_ *state.Event, err error) {
+		if errors.Is(err, protocol.ErrStorageFailed) {
+			h.env.After(longer(delay), func() { h.chore(longer(delay), decide) })
+		}
+	})
+}
+
+// operate is a client's mutation whose answer follows from its event.
+func operate[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply runner.Reply[R], decide decision, answer func(*state.Event) R) {
+	h.mutate(journal.NewAttempt(op.Operation, in, h.Sessions.Host.Epoch), decide, func(e *state.Event, err error) {
+		var result R
+		if err == nil {
+			result = answer(e)
+		}
+		reply(result, err)
+	})
+}
+
+// unlessPruned is operate for an answer that can't be given again once its event is pruned.
+func unlessPruned[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply runner.Reply[R], decide decision, answer func(*state.Event) R) {
+	pruned := false
+	operate(h, op, in, func(result R, err error) {
+		if pruned {
+			err = &protocol.Error{
+				Code: protocol.ErrOutcomeUnknown, Recorded: new(true),
+				Message: "this was carried out, and has since been pruned with its answer; nothing was done again. Choose a new id for something new",
+			}
+		}
+		reply(result, err)
+	}, decide, func(e *state.Event) (result R) {
+		if pruned = e.Type == state.IDsRetired; pruned {
+			return result
+		}
+		return answer(e)
+	})
+}
+
+// turnSource returns the message that started an agent's running turn, if it
+// has one. An agent that can't be found has none. The lock must NOT be held.
+func (h *Hub) turnSource(ref string) (source protocol.SourceMessage) {
+	agent, err := h.agent(ref)
+	if err != nil || agent.State != protocol.StateRunning {
+		return source
+	}
+	s, err := h.Sessions.Acquire(agent.SessionID)
+	if err != nil {
+		return source
+	}
+	defer s.Release()
+	s.View(func(durable *session.State, _ storage.Position) {
+		if durable.Run != nil {
+			source = durable.Run.Source
+		}
+	})
+	return source
+}
+
+// sentBy gives a decision the hop of an agent's mail.
+func (h *Hub) sentBy(ref string, decide decision) decision {
+	hop := state.HopAfter(h.turnSource(ref))
+	return func(s *state.Step) (*state.Event, error) {
+		s.Hop = hop
+		return decide(s)
+	}
+}

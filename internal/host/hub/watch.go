@@ -1,0 +1,108 @@
+package hub
+
+import (
+	"sync"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/host/hub/state"
+)
+
+// What the hub records by itself: that an agent has left, and that a channel's time is up.
+
+// changes collects the sessions that may have been removed. It has its own
+// lock, since the registry calls with its locks held.
+type changes struct {
+	start   sync.Once
+	unwatch func()
+
+	mu        sync.Mutex
+	noted     map[string]bool
+	scheduled bool
+}
+
+// watchSessions has the hub hear of removals from now on, and look at some agents now.
+func (h *Hub) watchSessions(agents ...string) {
+	h.changes.start.Do(func() { h.changes.unwatch = h.Sessions.Watch(h.note) })
+	for _, id := range agents {
+		h.note(id)
+	}
+}
+
+func (c *changes) stop() {
+	if c.start.Do(func() {}); c.unwatch != nil {
+		c.unwatch()
+	}
+}
+
+func (h *Hub) note(sessionID string) {
+	c := &h.changes
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.noted == nil {
+		c.noted = map[string]bool{}
+	}
+	if c.noted[sessionID] = true; !c.scheduled {
+		c.scheduled = true
+		h.env.Go(h.lookForRemovals)
+	}
+}
+
+func (h *Hub) lookForRemovals() {
+	c := &h.changes
+	c.mu.Lock()
+	noted := c.noted
+	c.noted, c.scheduled = nil, false
+	c.mu.Unlock()
+	for _, id := range sortedKeys(noted) {
+		if _, found, err := h.Sessions.Summary(id); err != nil {
+			h.env.After(time.Second, func() {
+				h.locked(func() {
+					if !h.draining {
+						h.note(id)
+					}
+				})
+			})
+		} else if !found {
+			h.dismiss(id)
+		}
+	}
+}
+
+func (h *Hub) hasLeft(agent string) bool {
+	_, found, err := h.Sessions.Summary(agent)
+	return err == nil && !found
+}
+
+// dismiss drops a removed agent's mail, and fails the dispatches that it got as
+// mail. Those that it got as specs are followed, and fail that way.
+func (h *Hub) dismiss(agent string) {
+	h.chore(0, func(s *state.Step) (*state.Event, error) {
+		h.waiters.wake([]string{inboxTopic(agent)})
+		for _, d := range s.OpenDispatches(agent) {
+			if d.Spec == "" {
+				h.later(func() { h.reportFor(d.DispatchID, failure(errGone)) })
+			}
+		}
+		return s.Leave(agent), nil
+	})
+}
+
+// armExpiry gives a channel one timer for as long as it is active and can expire.
+func (h *Hub) armExpiry(id string) {
+	c, active := h.book.Load().durable.Channels[id]
+	switch cancel := h.expiry[id]; {
+	case !active && cancel != nil:
+		cancel()
+		delete(h.expiry, id)
+	case active && cancel == nil && !c.ExpiresAt.IsZero() && !h.draining:
+		h.expiry[id] = h.env.After(max(0, c.ExpiresAt.Sub(h.env.Now())), func() {
+			h.chore(0, func(s *state.Step) (*state.Event, error) {
+				if s.Now.Before(c.ExpiresAt) { // the clock was set back
+					delete(h.expiry, id)
+					h.armExpiry(id)
+				}
+				return s.Expire(id), nil
+			})
+		})
+	}
+}

@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"errors"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// Recover takes up the sessions that had work, and calls done once the turns
+// that the last host left are ended. It reads no other session, unless the
+// markers are gone. An Audit should follow soon.
+func (g *Registry) Recover(done func()) {
+	ids, err := g.Host.FS.List(g.path("cache", "active"))
+	if err != nil {
+		if known, _ := g.Host.FS.List(g.path("sessions")); len(known) > 0 {
+			_ = g.Audit() // it is tried again, and reported, by the next one
+		}
+		_ = fsys.EnsureDir(g.Host.FS, g.path("sessions"))
+		_ = fsys.EnsureDir(g.Host.FS, g.path("cache", "active"))
+	}
+	each(ids, g.wake, func() { each(g.loaded(), (*runner.Runner).Sync, done) })
+}
+
+// wake loads a session so that it gets on with its work. If the disk or the
+// descriptors are short, it keeps trying.
+func (g *Registry) wake(sessionID string, done func()) {
+	defer done()
+	if !protocol.IsUUID(sessionID) {
+		return
+	}
+	s, err := g.Acquire(sessionID)
+	switch {
+	case err == nil:
+		s.Release()
+	case errors.Is(err, protocol.ErrNotFound):
+		_ = g.Host.FS.RemoveAll(g.path("cache", "active", sessionID))
+	case errors.Is(err, protocol.ErrStorageFailed):
+		g.Host.After(time.Second, func() { g.wake(sessionID, func() {}) })
+	case errors.Is(err, protocol.ErrSessionDamaged):
+		g.Host.Log.Error("a session can't be opened", "session", sessionID, "error", err)
+	}
+}
+
+// Audit completes the catalog, once: it checks each cached summary against the
+// length of its ledger, and reads the sessions that are unknown, have grown or
+// have work. So no lost or stale cache can hide a name or a queue.
+func (g *Registry) Audit() error {
+	if err := g.secure(); err != nil || g.catalog.complete.Load() {
+		return journal.Refusal(err)
+	}
+	g.catalog.auditing.Lock()
+	defer g.catalog.auditing.Unlock()
+	if g.catalog.complete.Load() {
+		return nil
+	}
+	doomed, err := g.clearStaging()
+	if err != nil {
+		return journal.Refusal(err)
+	}
+	ids, err := g.Host.FS.List(g.path("sessions"))
+	if err != nil {
+		return journal.Refusal(err)
+	}
+	cached := g.readCatalog()
+	for _, id := range ids {
+		if !protocol.IsUUID(id) {
+			continue
+		}
+		if e := cached[id]; e != nil && !e.HasWork && !doomed[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
+			g.catalog.fill(e)
+		} else if err := g.inspect(id); err != nil {
+			return err
+		}
+	}
+	g.catalog.finish()
+	g.saveCatalogSoon()
+	return nil
+}
+
+// inspect enters a session in the catalog from its ledger. One that can't be
+// opened is listed as damaged, under its name if that can be read.
+func (g *Registry) inspect(sessionID string) error {
+	s, err := g.Acquire(sessionID)
+	switch {
+	case err == nil:
+		s.Release()
+		return nil
+	case errors.Is(err, protocol.ErrNotFound):
+		return nil
+	case errors.Is(err, protocol.ErrHostDraining):
+		return err
+	}
+	shown := protocol.Session{SessionID: sessionID, Backend: protocol.Backend{Kind: protocol.BackendShell}}
+	first, err := g.firstEvent(sessionID)
+	if err == nil && first.Mutation.ID == sessionID {
+		shown = first.Body.(*protocol.SessionCreated).Session
+	} else if _, damaged := errors.AsType[*storage.Damage](err); err != nil && !damaged {
+		return journal.Refusal(err)
+	}
+	shown.State = protocol.StateDamaged
+	g.catalog.fill(&entry{Summary: protocol.Summary{Session: shown}, HasWork: true})
+	g.wake(sessionID, func() {})
+	return nil
+}
+
+// RunIsOn reports whether a run is some loaded session's turn.
+func (g *Registry) RunIsOn(runID string) (on bool) {
+	for _, r := range g.loaded() {
+		r.View(func(s *session.State, _ storage.Position) { on = on || s.RunID() == runID })
+	}
+	return on
+}

@@ -1,0 +1,203 @@
+// Package registry knows a root's sessions: it creates, finds, loads, unloads
+// and removes them. An idle session holds no memory but its line in the
+// catalog, and no descriptor.
+//
+//	sessions/<id>/          a session; it comes and goes by one rename
+//	staging/<id>            one that is being made
+//	staging/<id>.doomed     says that one is removed, while its processes end
+//	staging/<id>.removed    one whose files are being deleted
+//	removed/<id>/           an empty tombstone
+//	cache/active/<id>       says that the session may have work
+//	cache/catalog           every session's summary
+//
+// Locks are taken in this order: a slot's, a runner's, then the registry's or the catalog's.
+package registry
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Options configure a Registry.
+type Options struct {
+	Host *runner.Host
+	Root string
+	// Defaults is asked for each new session.
+	Defaults func() (session.Defaults, error)
+	// Busy hears +1 and -1 as sessions begin and cease to keep the host from idling out.
+	Busy func(delta int)
+	// Emptied, if set, is called when the last loaded session has left memory.
+	Emptied func()
+}
+
+// Registry is the sessions of one root, for one epoch.
+type Registry struct {
+	Options
+	catalog catalog
+
+	mu      sync.Mutex
+	slots   map[string]*slot
+	closing bool
+
+	// naming serialises the steps that change which sessions exist.
+	naming sync.Mutex
+	// secured is false while the names in sessions/ may not be durable.
+	secured atomic.Bool
+}
+
+// New returns a registry that has read nothing yet.
+func New(opts Options) *Registry {
+	g := &Registry{Options: opts, slots: map[string]*slot{}}
+	g.catalog.entries, g.catalog.names = map[string]*entry{}, map[string]string{}
+	return g
+}
+
+func (g *Registry) path(parts ...string) string {
+	return filepath.Join(g.Root, filepath.Join(parts...))
+}
+
+// secure syncs the names of the sessions, which an earlier host, or a failed
+// sync, may have left visible but not durable. Nothing is answered before it.
+func (g *Registry) secure() error {
+	if g.secured.Load() {
+		return nil
+	}
+	g.naming.Lock()
+	defer g.naming.Unlock()
+	return g.secureLocked()
+}
+
+func (g *Registry) secureLocked() error {
+	if g.secured.Load() {
+		return nil
+	}
+	dirs := []string{"sessions", "staging", "removed"}
+	for _, dir := range dirs {
+		if err := fsys.EnsureDir(g.Host.FS, g.path(dir)); err != nil {
+			return err
+		}
+	}
+	for _, dir := range append(dirs, ".") {
+		if err := g.Host.FS.SyncDir(g.path(dir)); err != nil {
+			return err
+		}
+	}
+	g.secured.Store(true)
+	return nil
+}
+
+// Session is a loaded session. It stays loaded until Release.
+type Session struct {
+	*runner.Runner
+	slot *slot
+}
+
+// Release ends the use of a session. No lock of a runner may be held.
+func (s Session) Release() { s.slot.release() }
+
+// Acquire loads a session, if it isn't loaded. The error is a refusal.
+func (g *Registry) Acquire(sessionID string) (Session, error) {
+	s := g.claim(sessionID)
+	r, err := s.load()
+	if err != nil {
+		s.release()
+		return Session{}, journal.Refusal(err)
+	}
+	return Session{r, s}, nil
+}
+
+func (g *Registry) claim(sessionID string) *slot {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s := g.slots[sessionID]
+	if s == nil {
+		s = &slot{g: g, id: sessionID}
+		g.slots[sessionID] = s
+	}
+	s.refs++
+	return s
+}
+
+// absence explains why there is no session with an id.
+func (g *Registry) absence(sessionID string) error {
+	removed, err := g.wasRemoved(sessionID)
+	switch {
+	case err != nil:
+		return err
+	case removed:
+		return runner.ErrRemoved(sessionID)
+	}
+	return protocol.Errorf(protocol.ErrNotFound, "there is no session %s; session.list shows those that exist", sessionID)
+}
+
+func (g *Registry) wasRemoved(sessionID string) (bool, error) {
+	// In the order in which a removal makes them.
+	doomed, doomedErr := fsys.Exists(g.Host.FS, g.doomPath(sessionID))
+	going, err := fsys.Exists(g.Host.FS, g.path("staging", sessionID+removedSuffix))
+	gone, goneErr := fsys.Exists(g.Host.FS, g.path("removed", sessionID))
+	return doomed || going || gone, errors.Join(doomedErr, err, goneErr)
+}
+
+func (g *Registry) isClosing() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.closing
+}
+
+// loaded returns the runners that are in memory, in the order of their ids.
+func (g *Registry) loaded() []*runner.Runner {
+	g.mu.Lock()
+	var slots []*slot
+	for _, id := range slices.Sorted(maps.Keys(g.slots)) {
+		slots = append(slots, g.slots[id])
+	}
+	g.mu.Unlock()
+	var runners []*runner.Runner
+	for _, s := range slots {
+		s.mu.Lock()
+		if s.runner != nil {
+			runners = append(runners, s.runner)
+		}
+		s.mu.Unlock()
+	}
+	return runners
+}
+
+// Close cancels every turn, keeps every queue, and calls done once no process
+// is left. With keepAdmitted, turns that have not started are left for the next host.
+func (g *Registry) Close(keepAdmitted bool, done func()) {
+	g.mu.Lock()
+	g.closing = true
+	g.mu.Unlock()
+	each(g.loaded(), func(r *runner.Runner, closed func()) {
+		r.Close(protocol.AbortHostShutdown, keepAdmitted, closed)
+	}, func() {
+		g.saveCatalog()
+		done()
+	})
+}
+
+// each starts a task for every item, and calls done once all have finished.
+func each[T any](items []T, start func(item T, finished func()), done func()) {
+	var left atomic.Int64
+	left.Store(int64(len(items)) + 1)
+	finished := func() {
+		if left.Add(-1) == 0 {
+			done()
+		}
+	}
+	for _, item := range items {
+		start(item, finished)
+	}
+	finished()
+}

@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/internal/host/session"
+)
+
+// inboxBytes is how much may wait for the next batch before reporters block.
+const inboxBytes = 2 << 20
+
+// inbox holds reports, in order, until their events are durable.
+type inbox struct {
+	waiting []session.Report
+	bytes   int
+	// joined collects the last waiting report if that is output, so that the
+	// chunks of one commit become one event.
+	joined strings.Builder
+	// taken are those of the batch in flight.
+	taken      []session.Report
+	takenBytes int
+}
+
+func (b *inbox) empty() bool { return len(b.waiting) == 0 }
+
+func (b *inbox) add(report session.Report, size int) {
+	const overhead = 256
+	b.joined.Reset()
+	b.waiting, b.bytes = append(b.waiting, report), b.bytes+size+overhead
+}
+
+func (b *inbox) addOutput(runID, stream string, data []byte) {
+	var last *session.Output
+	if b.joined.Len() > 0 {
+		last = b.waiting[len(b.waiting)-1].(*session.Output)
+	}
+	// Large chunks gain nothing from being joined, and would be copied again and again.
+	if last == nil || last.RunID != runID || last.Stream != stream || b.joined.Len()+len(data) > session.OutputEventBytes {
+		last = &session.Output{RunID: runID, Stream: stream}
+		b.add(last, 0)
+	}
+	b.joined.Write(data)
+	last.Data, b.bytes = b.joined.String(), b.bytes+len(data)
+}
+
+func (b *inbox) take() []session.Report {
+	b.joined.Reset()
+	b.taken, b.takenBytes, b.waiting, b.bytes = b.waiting, b.bytes, nil, 0
+	return b.taken
+}
+
+func (b *inbox) settle() []session.Report {
+	taken := b.taken
+	b.taken, b.takenBytes = nil, 0
+	return taken
+}
+
+func (b *inbox) putBack() {
+	b.bytes += b.takenBytes
+	b.waiting = slices.Concat(b.settle(), b.waiting)
+}
+
+// awaitRoom blocks a reporter while the inbox is full. It releases the lock meanwhile.
+func (r *Runner) awaitRoom() {
+	for r.inbox.bytes >= inboxBytes || r.retry.delay > 0 && r.inbox.takenBytes >= inboxBytes {
+		r.room.Wait()
+	}
+}
+
+// post adds a report, which the next batch decides.
+func (r *Runner) post(report session.Report, size int) {
+	r.inbox.add(report, size)
+	r.wakeForReports()
+}
+
+// wakeForReports leaves the pace to the retry timer while storage fails.
+func (r *Runner) wakeForReports() {
+	if r.retry.cancel == nil {
+		r.journal.Wake()
+	}
+}

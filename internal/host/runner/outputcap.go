@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"unicode/utf8"
+
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// outputCap lets a turn's first maxOutputBytes pass, and keeps the end of the
+// rest for when the turn is done. It cuts only between characters.
+type outputCap struct {
+	left      int64
+	tail      []tailPiece
+	tailBytes int
+	dropped   int64
+}
+
+type tailPiece struct {
+	stream string
+	data   []byte
+}
+
+// admit returns the part of data that is within the cap.
+func (c *outputCap) admit(stream string, data []byte) []byte {
+	if int64(len(data)) <= c.left {
+		c.left -= int64(len(data))
+		return data
+	}
+	within := session.WholePrefix(data[:c.left])
+	c.left = 0
+	c.keep(stream, data[within:])
+	return data[:within]
+}
+
+func (c *outputCap) keep(stream string, data []byte) {
+	if len(c.tail) == 0 || c.tail[len(c.tail)-1].stream != stream {
+		c.tail = append(c.tail, tailPiece{stream: stream})
+	}
+	last := &c.tail[len(c.tail)-1]
+	last.data, c.tailBytes = append(last.data, data...), c.tailBytes+len(data)
+	for c.tailBytes > protocol.OutputTailBytes {
+		first := &c.tail[0]
+		cut := min(c.tailBytes-protocol.OutputTailBytes, len(first.data))
+		for end := min(cut+utf8.UTFMax-1, len(first.data)); cut < end && !utf8.RuneStart(first.data[cut]); {
+			cut++
+		}
+		c.tailBytes, c.dropped = c.tailBytes-cut, c.dropped+int64(cut)
+		if first.data = first.data[cut:]; len(first.data) == 0 {
+			c.tail = c.tail[1:]
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// processes holds the handles of what the actions have started.
+type processes struct {
+	work       backend.Work
+	report     *turnReporter
+	agent      backend.Agent
+	cancelHook func()
+	timeout    func() // cancels the turn's timer
+}
+
+func (r *Runner) perform(actions []session.Action) {
+	p := &r.processes
+	for _, action := range actions {
+		switch a := action.(type) {
+		case session.StartClock:
+			r.startClock()
+		case session.Launch:
+			r.launch()
+		case session.StopWork:
+			if p.work != nil {
+				p.work.Stop()
+			}
+		case session.Steer:
+			p.work.Steer(a.Content)
+		case session.Answer:
+			p.work.Answer(a.InteractionID, a.OptionID)
+		case session.RunHook:
+			r.runHook(a)
+		case session.CancelHook:
+			p.cancelHook()
+		case session.EndRun:
+			if p.timeout != nil {
+				p.timeout()
+			}
+			p.work, p.report, p.cancelHook, p.timeout = nil, nil, nil, nil
+			r.host.Launcher.EndRun(a.RunID)
+		case session.StartAgent:
+			r.startAgent(a.Resume)
+		case session.EndAgent:
+			if p.agent != nil {
+				p.agent.End()
+			}
+		case session.Parked:
+			r.waiters.parks = r.answerAll(r.waiters.parks, a.Err)
+		case session.Revived:
+			r.waiters.revives = r.answerAll(r.waiters.revives, a.Err)
+		}
+	}
+}
+
+// env is the turn's environment, else the session's.
+func (r *Runner) env() (protocol.Env, error) {
+	ref := r.durable.SecretsRef
+	if run := r.durable.Run; run != nil {
+		ref = cmp.Or(run.SecretsRef, ref)
+	}
+	kept, err := r.secrets.load(ref)
+	return kept.Env, err
+}
+
+func unreadable(err error) string {
+	return fmt.Sprintf("the stored environment can't be read: %v", err)
+}
+
+func (r *Runner) job() (backend.Job, error) {
+	env, err := r.env()
+	turn := r.durable.Turn
+	content := r.durable.Run.Source.Content
+	content.DisplayText = ""
+	return backend.Job{Session: r.durable.Session, TurnID: turn.TurnID, RunID: turn.RunID, Content: content, Env: env}, err
+}
+
+func (r *Runner) launch() {
+	job, err := r.job()
+	if err != nil {
+		r.post(session.Done{RunID: job.RunID, Outcome: session.Outcome{Failure: protocol.FailureSpawn, Message: unreadable(err)}}, 0)
+		return
+	}
+	report := &turnReporter{r: r, runID: job.RunID, turnID: job.TurnID, cap: outputCap{left: max(job.Session.MaxOutputBytes, 0)}}
+	r.processes.report = report
+	if job.Session.Backend.Kind == protocol.BackendACP {
+		r.processes.work = r.processes.agent.Prompt(job, report)
+	} else {
+		r.processes.work = r.host.Launcher.Run(job, report)
+	}
+}
+
+func (r *Runner) startClock() {
+	runID := r.durable.RunID()
+	r.processes.timeout = r.host.After(protocol.Millis(r.durable.Session.TurnTimeoutMs), func() {
+		r.locked(func() {
+			if report := r.processes.report; r.live.Run.ID == runID && (report == nil || !report.done) && !r.closing.abandoned {
+				r.live.Run.TimedOut = true
+				r.perform(r.live.Next(r.durable, r.decided)) // needs no event, so a full disk can't delay it
+				r.wakeForReports()
+			}
+		})
+	})
+}
+
+func (r *Runner) runHook(a session.RunHook) {
+	job, err := r.job()
+	report := func(o backend.HookOutcome) {
+		r.post(session.HookDone{RunID: job.RunID, Elapsed: o.Elapsed, Event: protocol.HookFinished{
+			TurnID: job.TurnID, Name: a.Hook.Name, Phase: a.Phase, Result: o.Result, ExitCode: o.ExitCode, Message: o.Message,
+		}}, 0)
+	}
+	if err != nil {
+		r.processes.cancelHook = func() {}
+		report(backend.HookOutcome{Result: protocol.HookFailed, Message: unreadable(err)})
+		return
+	}
+	r.processes.cancelHook = r.host.Launcher.RunHook(
+		backend.HookJob{Job: job, Hook: a.Hook, Phase: a.Phase, Outcome: a.Outcome, Budget: a.Budget},
+		func(o backend.HookOutcome) { r.locked(func() { report(o) }) })
+}
+
+func (r *Runner) startAgent(resume string) {
+	env, err := r.env()
+	kept, keptErr := r.secrets.load(r.durable.SecretsRef)
+	if err = cmp.Or(err, keptErr); err != nil {
+		r.processes.agent = nil
+		r.post(session.AgentGone{Reason: unreadable(err)}, 0)
+		return
+	}
+	r.processes.agent = r.host.Launcher.StartAgent(
+		backend.AgentSpec{Session: r.durable.Session, Env: env, MCPServers: kept.MCPServers, Resume: resume},
+		&agentReporter{r: r, resumed: resume != ""})
+}

@@ -1,0 +1,189 @@
+package runner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// Reads show durable state only, and return their results directly.
+
+// Bounds on one page.
+const (
+	pageEvents = 10_000
+	pageBytes  = 1 << 20
+	pageTurns  = 1000
+)
+
+// Sync calls then once all that was decided before is durable or has failed.
+func (r *Runner) Sync(then func()) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	r.journal.After(func(error) { r.journal.Later(then) })
+}
+
+// View passes the durable state to look, under the lock.
+func (r *Runner) View(look func(durable *session.State, end storage.Position)) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	look(r.durable, r.journal.End())
+}
+
+// Snapshot is session.query.
+func (r *Runner) Snapshot(omitQueue bool) (snapshot protocol.Snapshot) {
+	r.View(func(s *session.State, _ storage.Position) {
+		if snapshot = s.Snapshot; omitQueue {
+			snapshot.Queue.Steering, snapshot.Queue.Followup = nil, nil
+		}
+		snapshot = snapshot.Clone()
+	})
+	return snapshot
+}
+
+// read runs a lookup under the lock, and words its failure.
+func read[R any](r *Runner, lookup func() (R, error)) (R, error) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	result, err := lookup()
+	if r.closing.done {
+		r.journal.Close() // the lookup may have opened the index again
+	}
+	return result, r.readError(err)
+}
+
+// readError doesn't call it damage if the files went with the session.
+func (r *Runner) readError(err error) error {
+	if err != nil && r.closing.done {
+		return r.closing.refusal
+	}
+	return journal.Refusal(err)
+}
+
+// Message is message.query.
+func (r *Runner) Message(messageID string) (protocol.MessageQueryResult, error) {
+	return read(r, func() (protocol.MessageQueryResult, error) { return r.message(messageID) })
+}
+
+func (r *Runner) message(messageID string) (protocol.MessageQueryResult, error) {
+	history, err := r.journal.FindDurable(messageID)
+	return session.History(history).Message(messageID), err
+}
+
+// Turn is turn.query.
+func (r *Runner) Turn(turnID string) (protocol.Turn, error) {
+	return read(r, func() (protocol.Turn, error) { return r.durableTurn(turnID) })
+}
+
+// PastTurn returns a turn with its place in the ledger.
+func (r *Runner) PastTurn(turnID string) (session.PastTurn, error) {
+	return read(r, func() (session.PastTurn, error) {
+		history, err := r.journal.FindDurable(turnID)
+		if err != nil {
+			return session.PastTurn{}, err
+		}
+		return session.History(history).Turn(turnID, r.durable)
+	})
+}
+
+// Turns is turn.list. It walks the admission chain backwards.
+func (r *Runner) Turns(in *protocol.TurnListInput) (protocol.TurnListResult, error) {
+	var page protocol.TurnListResult
+	var next string
+	if in.BeforeTurnID != "" {
+		before, err := r.PastTurn(in.BeforeTurnID)
+		if err != nil {
+			return page, err
+		}
+		next = before.Previous
+	} else {
+		r.View(func(s *session.State, _ storage.Position) { next = cmp.Or(s.Turn, &protocol.Turn{}).TurnID })
+	}
+	for size := 0; next != "" && len(page.Turns) < min(cmp.Or(in.Limit, 100), pageTurns) && size < pageBytes; {
+		turn, err := r.PastTurn(next)
+		if err != nil {
+			return page, err
+		}
+		page.Turns, next, size = append(page.Turns, turn.ListedTurn), turn.Previous, size+len(turn.Message)
+	}
+	page.More = next != ""
+	return page, nil
+}
+
+// Events is session.events. Its events are the ledger's lines, undecoded.
+func (r *Runner) Events(in *protocol.SessionEventsInput) (protocol.SessionEventsResult, error) {
+	var page protocol.SessionEventsResult
+	from, err := r.Locate(in.AfterSeq + 1)
+	if err != nil {
+		return page, err
+	}
+	size, limit := 0, min(cmp.Or(in.Limit, pageEvents), pageEvents)
+	next, err := r.Read(from, func(record storage.Record) bool {
+		page.Events = append(page.Events, protocol.Event{
+			EventHeader: protocol.EventHeader{Seq: record.Seq},
+			Body:        &protocol.RawEvent{JSON: slices.Clone(record.JSON)},
+		})
+		size += len(record.JSON)
+		return len(page.Events) < limit && size < pageBytes
+	})
+	r.View(func(s *session.State, _ storage.Position) { page.More = next.Seq <= s.Seq })
+	return page, err
+}
+
+// Locate returns the position of an event, or the ledger's end if there is none yet.
+func (r *Runner) Locate(seq int64) (storage.Position, error) {
+	at, err := r.journal.Locate(seq)
+	return at, r.wordUnlocked(err)
+}
+
+// Read is [journal.Journal.Read] on the session's ledger.
+func (r *Runner) Read(from storage.Position, visit func(storage.Record) bool) (storage.Position, error) {
+	next, err := r.journal.Read(from, visit)
+	return next, r.wordUnlocked(err)
+}
+
+func (r *Runner) wordUnlocked(err error) error {
+	if err == nil {
+		return nil
+	}
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	return r.readError(err)
+}
+
+// Cursor returns a snapshot, and the position at which a subscription with that transcript starts.
+func (r *Runner) Cursor(transcript *protocol.Transcript) (protocol.Snapshot, storage.Position, error) {
+	var (
+		snapshot        protocol.Snapshot
+		at              storage.Position
+		turns, firstSeq int64
+		err             error
+	)
+	r.View(func(s *session.State, end storage.Position) {
+		snapshot, at, turns, firstSeq = s.Snapshot.Clone(), end, s.Turns, s.FirstTurnSeq
+	})
+	seq := at.Seq
+	switch t := transcript; {
+	case t == nil:
+	case t.Kind == protocol.TranscriptAfter && *t.Seq > snapshot.Seq:
+		err = protocol.Errorf(protocol.ErrInvalidRequest, "transcript.seq is %d, but the ledger ends at %d; subscribe again without a cursor", *t.Seq, snapshot.Seq)
+	case t.Kind == protocol.TranscriptAfter:
+		seq = *t.Seq + 1
+	case t.Kind != protocol.TranscriptTail || turns == 0:
+	case int64(*t.Turns) >= turns:
+		seq = firstSeq
+	default:
+		turn := session.PastTurn{Previous: snapshot.Turn.TurnID}
+		for n := 0; n < *t.Turns && err == nil; n++ {
+			turn, err = r.PastTurn(turn.Previous)
+			seq = turn.FirstSeq
+		}
+	}
+	if err == nil && seq != at.Seq {
+		at, err = r.Locate(seq)
+	}
+	return snapshot, at, err
+}

@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// turnReporter turns what a backend says of a turn into reports.
+type turnReporter struct {
+	r             *Runner
+	runID, turnID string
+	done          bool
+	// partial holds, by stream, the start of a character whose rest is yet to come.
+	partial map[string][]byte
+	cap     outputCap
+}
+
+// report runs a task under the runner's lock, unless the turn is done. Bulky
+// reports first wait for room.
+func (t *turnReporter) report(bulky bool, task func()) {
+	t.r.locked(func() {
+		if bulky {
+			t.r.awaitRoom()
+		}
+		if !t.done {
+			task()
+		}
+	})
+}
+
+func (t *turnReporter) Output(stream string, p []byte) {
+	for piece := range slices.Chunk(p, inboxBytes/4) {
+		t.report(true, func() {
+			if start := t.partial[stream]; start != nil {
+				piece = append(start, piece...)
+				delete(t.partial, stream)
+			}
+			whole := session.WholePrefix(piece)
+			if whole < len(piece) {
+				if t.partial == nil {
+					t.partial = map[string][]byte{}
+				}
+				t.partial[stream] = slices.Clone(piece[whole:])
+			}
+			t.output(stream, piece[:whole])
+		})
+	}
+}
+
+func (t *turnReporter) output(stream string, data []byte) {
+	if data = t.cap.admit(stream, data); len(data) > 0 {
+		t.r.inbox.addOutput(t.runID, stream, data)
+		t.r.wakeForReports()
+	}
+}
+
+func (t *turnReporter) Record(body protocol.EventBody) {
+	t.report(true, func() { t.r.post(session.Record{RunID: t.runID, Body: body}, sizeOf(body)) })
+}
+
+func sizeOf(body protocol.EventBody) int {
+	switch b := body.(type) {
+	case *protocol.ToolCall:
+		return len(b.Title) + len(b.Content) + len(b.Locations) + len(b.RawInput) + len(b.RawOutput)
+	case *protocol.Plan:
+		return len(b.Entries)
+	case *protocol.AgentUpdate:
+		return len(b.Update)
+	case *protocol.InteractionOpened:
+		return len(b.Interaction.ToolCall)
+	}
+	return 0
+}
+
+func (t *turnReporter) Ask(question protocol.Interaction) {
+	question.TurnID = t.turnID
+	t.Record(&protocol.InteractionOpened{Interaction: question})
+}
+
+func (t *turnReporter) Withdraw(interactionID string) {
+	t.report(false, func() { t.r.post(session.Withdrawn{InteractionID: interactionID}, 0) })
+}
+
+func (t *turnReporter) Steerable() {
+	t.report(false, func() { t.r.post(session.Steerable{RunID: t.runID}, 0) })
+}
+
+func (t *turnReporter) Steered(taken bool) {
+	t.report(false, func() { t.r.post(session.Steered{RunID: t.runID, Taken: taken}, 0) })
+}
+
+func (t *turnReporter) Done(outcome backend.Outcome) {
+	t.report(false, func() {
+		t.done = true
+		for _, stream := range slices.Sorted(maps.Keys(t.partial)) {
+			t.output(stream, t.partial[stream])
+		}
+		if t.cap.dropped > 0 {
+			t.r.post(session.Record{RunID: t.runID, Body: &protocol.OutputDropped{TurnID: t.turnID, Bytes: t.cap.dropped}}, 0)
+		}
+		for _, kept := range t.cap.tail {
+			t.r.inbox.addOutput(t.runID, kept.stream, kept.data)
+		}
+		t.r.post(session.Done{RunID: t.runID, Outcome: session.Outcome(outcome)}, 0)
+	})
+}
+
+// agentReporter turns what a backend says of an agent's life into reports.
+type agentReporter struct {
+	r              *Runner
+	resumed, ready bool
+}
+
+func (a *agentReporter) Ready(info protocol.AgentInfo) {
+	a.r.locked(func() {
+		a.ready = true
+		a.r.post(session.AgentReady{Info: info, Resumed: a.resumed}, 0)
+	})
+}
+
+func (a *agentReporter) Changed(info protocol.AgentInfo) {
+	a.bulky(session.AgentChanged{Info: info}, 0)
+}
+
+func (a *agentReporter) Update(update *protocol.AgentUpdate) {
+	a.bulky(session.Record{Body: update}, sizeOf(update))
+}
+
+func (a *agentReporter) bulky(report session.Report, size int) {
+	a.r.locked(func() {
+		a.r.awaitRoom()
+		a.r.post(report, size)
+	})
+}
+
+func (a *agentReporter) Gone(reason string) {
+	a.r.locked(func() {
+		a.r.post(session.AgentGone{WasReady: a.ready, Reason: cmp.Or(reason, "the agent ended without saying why")}, 0)
+	})
+}

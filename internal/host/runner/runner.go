@@ -1,0 +1,328 @@
+// Package runner drives one session: it has the state machine decide events,
+// commits them, and only then answers clients and acts on processes.
+//
+// No method blocks on a child or on a sync of the ledger. Each answers through
+// a callback, which is called exactly once and with no lock held.
+package runner
+
+import (
+	"bytes"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// Host is what all the runners of one epoch share.
+type Host struct {
+	*journal.Env
+	Epoch    string
+	Launcher backend.Launcher
+	Slots    *Slots
+}
+
+// Observer hears from a runner. It is called with the runner's lock held, so it
+// must not call back, and may take only locks that are never held around a runner's.
+type Observer interface {
+	// Working precedes the commit of work that a new host would have to take up.
+	Working()
+	// Changed follows a commit that may have changed the session's summary.
+	Changed(durable *session.State, end storage.Position)
+	// Rested follows the checkpoint of a session that is idle or has closed.
+	Rested(durable *session.State, end storage.Position)
+	// Busy says whether the session now keeps its host from exiting for idleness.
+	Busy(bool)
+	// Idle says that the session has nothing to do.
+	Idle()
+}
+
+// Runner is one loaded session.
+type Runner struct {
+	host     *Host
+	observer Observer
+	journal  *journal.Journal[protocol.Event] // and the lock of all below
+	secrets  secrets
+
+	durable, decided *session.State
+	live             *session.Live
+	loaded           bool
+
+	inbox     inbox
+	room      sync.Cond // reporters wait here while the inbox is full
+	processes processes
+	waiters   waiters
+	watchers  map[*watcher]struct{}
+	slot      *ticket
+
+	// What the batch being applied has changed.
+	grew, changed bool
+	touched       []string
+
+	retry     retry
+	parkTimer func()
+	busy      bool
+	closing   closing
+}
+
+// retry paces the attempts to record reports while storage fails.
+type retry struct {
+	delay  time.Duration
+	cancel func()
+}
+
+// Codec is how a session's events are stored.
+var Codec = journal.Codec[protocol.Event]{Append: protocol.Event.AppendJSON, Decode: decode, Keys: session.Keys}
+
+// skipped stands for any output: the state needs only its seq.
+var skipped = new(protocol.Output)
+
+func decode(record storage.Record) (protocol.Event, error) {
+	if _, rest, _ := bytes.Cut(record.JSON, []byte(",")); bytes.HasPrefix(rest, []byte(`"type":"output",`)) {
+		return protocol.Event{EventHeader: protocol.EventHeader{Seq: record.Seq}, Body: skipped}, nil
+	}
+	var e protocol.Event
+	err := e.UnmarshalJSON(record.JSON)
+	return e, err
+}
+
+// Open reads a session from its directory. It is inert until Start.
+func Open(host *Host, dir string, observer Observer) (*Runner, error) {
+	r := &Runner{host: host, observer: observer, secrets: secrets{env: host.Env, dir: dir}}
+	var err error
+	if r.journal, err = journal.Open(host.Env, dir, Codec, (*owner)(r)); err != nil {
+		return nil, err
+	}
+	if r.durable.Session.SessionID == "" {
+		r.journal.Close()
+		return nil, &storage.Damage{Position: storage.Start(), Path: dir + "/" + storage.Start().File(), Reason: "the ledger does not begin with session_created"}
+	}
+	r.decided, r.live, r.loaded = r.durable.Clone(), session.NewLive(r.durable), true
+	r.room.L = r.journal
+	return r, nil
+}
+
+// Start completes whatever the last host left unfinished, and takes up the queue.
+func (r *Runner) Start() {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	r.observer.Changed(r.durable, r.journal.End())
+	if r.durable.HasWork() {
+		r.observer.Working()
+		r.advance()
+		r.journal.Wake()
+	}
+}
+
+func (r *Runner) step() *session.Step {
+	return &session.Step{State: r.decided, Live: r.live, Now: r.host.Now(), Epoch: r.host.Epoch, NewID: r.host.NewID}
+}
+
+// record appends what a step decided.
+func (r *Runner) record(step *session.Step) {
+	if len(step.Events) > 0 && r.decided.HasWork() {
+		r.observer.Working()
+	}
+	for _, e := range step.Events {
+		r.journal.Append(e)
+	}
+}
+
+// advance records what the decided state owes, and trades slots for it.
+func (r *Runner) advance() {
+	for again := !r.closing.abandoned; again; again = r.tradeSlot() {
+		step := r.step()
+		step.Advance(r.inbox.empty())
+		r.record(step)
+	}
+}
+
+// owner is the runner as its journal sees it.
+type owner Runner
+
+func (o *owner) Restore(checkpoint []byte) error {
+	if o.durable = new(session.State); checkpoint == nil {
+		return nil
+	}
+	return json.Unmarshal(checkpoint, o.durable)
+}
+
+func (o *owner) Checkpoint() ([]byte, error) {
+	if o.loaded {
+		o.secrets.sweep(o.durable, o.decided)
+	}
+	return json.Marshal(o.durable)
+}
+
+func (o *owner) Weight() int { return o.durable.Queue.Len() }
+
+func (o *owner) Apply(e protocol.Event) {
+	o.durable.Apply(e)
+	if !o.loaded {
+		return
+	}
+	o.live.Observe(e)
+	o.grew = true
+	switch b := e.Body.(type) {
+	case *protocol.Output, *protocol.ToolCall, *protocol.AgentUpdate:
+		return
+	case *protocol.HookFinished:
+		if b.Result == protocol.HookSkipped {
+			o.host.Log.Warn("a hook was skipped", "session", o.durable.Session.SessionID, "hook", b.Name, "phase", b.Phase, "reason", b.Message)
+		}
+	}
+	if o.changed = true; len(o.waiters.byKey) > 0 {
+		o.touched = append(o.touched, session.Keys(e)...)
+	}
+}
+
+func (o *owner) Prepare() { (*Runner)(o).decideReports() }
+
+func (o *owner) Settled(err error) {
+	r := (*Runner)(o)
+	if err != nil {
+		r.failed(err)
+	} else {
+		r.committed()
+	}
+	r.noteBusy()
+	r.finishClosing()
+	if r.idle() {
+		r.observer.Idle()
+	}
+}
+
+func (r *Runner) decideReports() {
+	r.catchUp()
+	reports := r.inbox.take()
+	// While storage fails, what is taken comes back: it leaves no room.
+	if r.retry.delay == 0 || r.closing.abandoned {
+		r.room.Broadcast()
+	}
+	if r.closing.abandoned {
+		return
+	}
+	for _, report := range reports {
+		step := r.step()
+		report.Decide(step)
+		r.record(step)
+		if _, isOutput := report.(*session.Output); !isOutput {
+			step = r.step()
+			step.Advance(false)
+			r.record(step)
+		}
+	}
+	r.advance()
+}
+
+// catchUp decides again what a failed batch voided, so that nothing is judged
+// by a state that still owes events.
+func (r *Runner) catchUp() {
+	if r.retry.cancel != nil {
+		r.retry.cancel()
+		r.retry.cancel = nil
+		r.advance()
+		r.journal.Wake()
+	}
+}
+
+func (r *Runner) committed() {
+	for _, report := range r.inbox.settle() {
+		report.Settle(r.live)
+	}
+	if r.closing.abandoned {
+		return
+	}
+	r.perform(r.live.Next(r.durable, r.decided))
+	if r.retry.delay > 0 && r.journal.Quiet() || r.grew {
+		r.retry.delay = 0
+		r.room.Broadcast()
+	}
+	if r.grew {
+		r.wakeWatchers()
+	}
+	if r.grew || r.parkTimer == nil {
+		r.armParkTimer()
+	}
+	if r.changed {
+		r.observer.Changed(r.durable, r.journal.End())
+	}
+	r.waiters.recheck(r.touched)
+	r.grew, r.changed, r.touched = false, false, r.touched[:0]
+	r.advance()
+}
+
+// failed voids what was decided. Commands get storage_failed; reports are kept,
+// and their children wait, until a later attempt succeeds.
+func (r *Runner) failed(err error) {
+	if r.retry.delay == 0 {
+		r.host.Log.Error("writing a ledger failed; nothing in that batch is acknowledged", "session", r.durable.Session.SessionID, "error", err)
+	}
+	r.decided = r.durable.Clone()
+	r.inbox.putBack()
+	if r.live.Closing != "" {
+		r.abandon()
+		return
+	}
+	r.live.Parking = false
+	r.waiters.parks = r.answerAll(r.waiters.parks, journal.Refusal(err))
+	if r.live.Child != session.ChildStarting {
+		r.live.Reviving, r.live.Fresh = false, false
+	}
+	r.waiters.revives = r.answerAll(r.waiters.revives, journal.Refusal(err))
+	r.retry.delay = min(max(2*r.retry.delay, 20*time.Millisecond), time.Second)
+	r.retry.cancel = r.host.After(r.retry.delay, func() { r.locked(r.catchUp) })
+}
+
+// locked runs a task under the lock, unless the runner has closed.
+func (r *Runner) locked(task func()) {
+	r.journal.Lock()
+	defer r.journal.Unlock()
+	if !r.closing.done {
+		task()
+	}
+}
+
+// armParkTimer starts the idle time afresh, so an agent that still sends updates is not parked.
+func (r *Runner) armParkTimer() {
+	if r.parkTimer != nil {
+		r.parkTimer()
+		r.parkTimer = nil
+	}
+	if ttl, seq := r.durable.ParksAfter(), r.durable.Seq; ttl > 0 {
+		r.parkTimer = r.host.After(ttl, func() {
+			r.locked(func() {
+				if r.durable.Seq != seq {
+					return // a later timer has taken over
+				}
+				if r.parkTimer = nil; r.decided.Seq == seq && r.inbox.empty() {
+					_ = r.step().Park() // never refused while idle
+				}
+				r.wakeForReports()
+			})
+		})
+	}
+}
+
+func (r *Runner) noteBusy() {
+	agent := r.durable.Session.Agent
+	forgetful := r.durable.Session.Resident && agent.Prompted && !agent.CanResume
+	if busy := r.durable.Run != nil || forgetful; busy != r.busy {
+		r.busy = busy
+		r.observer.Busy(busy)
+	}
+}
+
+func (r *Runner) idle() bool {
+	return !r.decided.HasWork() && r.drained() && r.retry.cancel == nil && !r.journal.Spoiled() &&
+		!r.live.Parking && !r.live.Reviving && r.live.Run.ID == ""
+}
+
+// drained reports whether no process, report or event is outstanding.
+func (r *Runner) drained() bool {
+	return !r.live.HasProcesses() && r.inbox.empty() && len(r.inbox.taken) == 0 && r.journal.Quiet()
+}

@@ -1,0 +1,100 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// Forecast is what lies ahead for a session, if no client steps in.
+type Forecast struct {
+	// Ends is the open turn as the next host will end it, or nil.
+	Ends *protocol.Turn
+	// StopHooks are those that it will run first.
+	StopHooks []string
+	// Retracts are the messages that it will take off the queue for good.
+	Retracts []protocol.Entry
+	// Runs are the messages that will start turns, in order.
+	Runs []protocol.Entry
+	// Held are those that wait for the end of a pause.
+	Held     []protocol.Entry
+	PausedBy protocol.PausedBy
+}
+
+// Forecast asks the host's own rules what the next host will do. Under a live
+// host it reads the queue as it stands. Nothing is ahead for a damaged ledger.
+// The hub's survey, if not nil, adds the cards and tasks that it still owes.
+func (s *Survey) Forecast(hub *Survey) (f Forecast) {
+	if s.Err != nil || s.IsHub() {
+		return f
+	}
+	state := s.State
+	if !s.root.Live {
+		state = state.Clone()
+		f.recover(state, s.owedBy(hub))
+	}
+	if state.AwaitsSlot() {
+		source := state.Run.Source
+		f.Runs = []protocol.Entry{{MessageID: source.MessageID, Content: source.Content, Placement: source.Placement, State: protocol.MessageStateAdmitted, From: source.From}}
+	}
+	f.Runs = append(f.Runs, state.Queue.Steering...)
+	if f.PausedBy = state.Queue.PausedBy; f.PausedBy != "" {
+		f.Held = state.Queue.Followup
+	} else {
+		f.Runs = append(f.Runs, state.Queue.Followup...)
+	}
+	return f
+}
+
+func (f *Forecast) recover(state *session.State, owed []session.Message) {
+	step := session.Step{State: state, Live: session.NewLive(state), Now: time.Now(), NewID: uuid.NewString}
+	step.Advance(false)
+	for state.Run != nil && state.Turn.Finalizing && len(state.Run.StopHooks) > 0 {
+		name := state.Run.StopHooks[0].Name
+		f.StopHooks = append(f.StopHooks, name)
+		done := protocol.HookFinished{TurnID: state.Turn.TurnID, Name: name, Phase: protocol.PhaseStop, Result: protocol.HookOK}
+		session.HookDone{RunID: state.RunID(), Event: done}.Decide(&step)
+		step.Advance(false)
+	}
+	for _, message := range owed {
+		_ = step.Submit(message) // what a session refuses won't run
+	}
+	for _, e := range step.Events {
+		switch b := e.Body.(type) {
+		case *protocol.TurnEnded:
+			f.Ends = &b.Turn
+		case *protocol.QueueRetracted:
+			f.Retracts = append(f.Retracts, b.Retracted...)
+		}
+	}
+}
+
+// owedBy lists what the hub recorded for this session and died before handing over.
+func (s *Survey) owedBy(hub *Survey) (owed []session.Message) {
+	if hub == nil || hub.Err != nil {
+		return nil
+	}
+	for _, d := range hub.Hub.OwedInOrder() {
+		if d.SessionID != s.Session.SessionID || s.referee.knows(d.MessageID) {
+			continue
+		}
+		text := protocol.CardText
+		if d.From == nil {
+			text = "[the task of dispatch " + d.DispatchID + "]"
+		}
+		owed = append(owed, session.Message{ID: d.MessageID, Content: protocol.Content{Text: text}, Placement: protocol.NextTurn, From: d.From})
+	}
+	return owed
+}
+
+// Running is the turn that has started and has no end, or nil. Without a live
+// host, that is a turn which a crash cut short.
+func (s *Survey) Running() *protocol.Turn {
+	if s.Err != nil || s.State.Run == nil || s.State.Turn.Status == protocol.StatusAdmitted {
+		return nil
+	}
+	return s.State.Turn
+}

@@ -1,0 +1,109 @@
+package ledger
+
+import (
+	"errors"
+	"path/filepath"
+	"time"
+
+	hubstate "github.com/runtimehost/runtime-host/internal/host/hub/state"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// Survey is what one pass over a log finds, with every line, the sequence and the chain checked.
+type Survey struct {
+	Log
+	// End follows the last good line.
+	End    End
+	Events int64
+	// LastAt is the time of the last good line.
+	LastAt time.Time
+	// State is the fold of the good lines. For the hub it is empty.
+	State *session.State
+	// Hub is that fold for the hub, and nil for a session.
+	Hub *hubstate.State
+	// LastMessage started the last turn.
+	LastMessage protocol.SourceMessage
+	// Err is why the pass ended early: a [*storage.Damage], [ErrRemoved], [ErrPruned], or a file that can't be read.
+	Err error
+	// Strays are files that end in .jsonl and are no part of the log, relative to the root.
+	Strays []string
+
+	referee *referee
+}
+
+// Damage is Err, if that is damage.
+func (s *Survey) Damage() *storage.Damage {
+	damage, _ := errors.AsType[*storage.Damage](s.Err)
+	return damage
+}
+
+// Sound reports whether the log is as hosts wrote it. A torn last line is no fault.
+func (s *Survey) Sound() bool { return s.Err == nil && len(s.Strays) == 0 }
+
+// Survey reads the whole log. If there is an observer, it sees each good event
+// of a session, though output without its text.
+func (l Log) Survey(observe func(Line, protocol.Event)) *Survey {
+	if l.IsHub() {
+		return l.SurveyHub(nil)
+	}
+	s := &Survey{Log: l, referee: newReferee(l.Session.SessionID)}
+	s.State = &s.referee.state
+	s.pass(func(line Line) error {
+		e, err := line.Outline()
+		if err != nil {
+			return err
+		}
+		if objection := s.referee.admit(e); objection != nil {
+			return l.damage(line.Position, objection.Error())
+		}
+		s.LastAt = e.At
+		if _, admits := e.Body.(*protocol.TurnAdmitted); admits {
+			s.LastMessage = s.State.Run.Source
+		}
+		if observe != nil {
+			observe(line, e)
+		}
+		return nil
+	})
+	return s
+}
+
+// SurveyHub is [Log.Survey] for the hub's log.
+func (l Log) SurveyHub(observe func(Line, *hubstate.Event)) *Survey {
+	s := &Survey{Log: l, State: new(session.State), Hub: hubstate.New()}
+	s.pass(func(line Line) error {
+		e, err := line.HubEvent()
+		if err != nil {
+			return err
+		}
+		s.Hub.Apply(e)
+		if s.LastAt = e.At; observe != nil {
+			observe(line, e)
+		}
+		return nil
+	})
+	return s
+}
+
+func (s *Survey) pass(visit func(Line) error) {
+	// Files are listed first, so that a segment which a live host adds later is no stray.
+	files, entered := s.files(), map[string]bool{}
+	s.End, s.Err = s.Read(func(line Line) error {
+		if line.Offset == 0 {
+			entered[line.File()] = true
+		}
+		return visit(line)
+	})
+	s.Events, entered[s.End.File()] = s.End.Seq-1, true
+	if s.IsHub() && s.replaced() {
+		s.Err = ErrPruned
+	}
+	for _, file := range files {
+		first, isSegment := storage.SegmentOf(file.Name())
+		if unreached := s.Err != nil && isSegment && first >= s.End.Seq; !entered[file.Name()] && !unreached {
+			s.Strays = append(s.Strays, filepath.Join(s.Folder, file.Name()))
+		}
+	}
+}

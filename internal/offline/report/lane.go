@@ -1,0 +1,262 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// A lane keeps its newest so many turns, and as many retracted messages. So does the mail.
+const (
+	laneTurns = 25_000
+	turnMarks = 200
+)
+
+// lane is a session.
+type lane struct {
+	ID      string  `json:"id"`
+	Name    string  `json:"name"`
+	Backend string  `json:"backend"`
+	Turns   []*turn `json:"turns"`
+	// Omitted counts the turns before those.
+	Omitted   int64      `json:"omitted,omitzero"`
+	Retracted []*message `json:"retracted,omitzero"`
+	Damaged   bool       `json:"damaged,omitzero"`
+	LastAt    instant    `json:"lastAt"`
+
+	// These are the session's ledger.Forecast.
+	Runs          []*message        `json:"runs,omitzero"`
+	Held          []*message        `json:"held,omitzero"`
+	Retracts      []*message        `json:"retracts,omitzero"`
+	PausedBy      protocol.PausedBy `json:"pausedBy,omitzero"`
+	StopHooks     []string          `json:"stopHooks,omitzero"`
+	ResumeCommand string            `json:"resumeCommand"`
+
+	log      ledger.Log
+	report   *Report
+	queuedAt map[string]instant // by message id, while it waits
+	lastSeq  map[*epoch]int64
+	torn     ledger.End
+	tail     outputTail
+}
+
+// message is one that waits, or one that did.
+type message struct {
+	Text string `json:"text"`
+	// From and MailID are set for a card.
+	From   string  `json:"from,omitzero"`
+	MailID string  `json:"mailId,omitzero"`
+	Queued instant `json:"queued"`
+	// Left is when it was retracted, and ByRecovery says that no client asked for that.
+	Left       instant `json:"left,omitzero"`
+	ByRecovery bool    `json:"byRecovery,omitzero"`
+}
+
+type turn struct {
+	message
+	ID      string  `json:"id"`
+	Started instant `json:"started,omitzero"`
+	// Until is the turn's end or, if its host died, the last event that it recorded.
+	Until instant `json:"until"`
+	// Status and what follows it are those of protocol.Turn. For a turn that
+	// is Cut and not yet Ended they are what the next host will record.
+	Status   protocol.TurnStatus `json:"status"`
+	Cause    string              `json:"cause,omitzero"`
+	ExitCode *int                `json:"exitCode,omitzero"`
+	Signal   string              `json:"signal,omitzero"`
+	Reason   string              `json:"reason,omitzero"`
+	Ended    bool                `json:"ended,omitzero"`
+	// Cut is the epoch of the host that died under the turn, and Finished says that only stop hooks were left.
+	Cut      string  `json:"cut,omitzero"`
+	Finished bool    `json:"finished,omitzero"`
+	Marks    []*mark `json:"marks,omitzero"`
+
+	Output string `json:"output,omitzero"`
+	// Earlier says that there is output before that.
+	Earlier bool  `json:"earlier,omitzero"`
+	Dropped int64 `json:"dropped,omitzero"`
+	// Where is the file and line of turn_admitted, and WhereLast those of the turn's last event.
+	Where     string `json:"where"`
+	WhereLast string `json:"whereLast"`
+
+	epoch      *epoch // that started it
+	last       storage.Position
+	outputFrom storage.Position
+}
+
+// mark is steering, or an approval with its answer.
+type mark struct {
+	Kind   string  `json:"kind"`
+	At     instant `json:"at"`
+	Until  instant `json:"until,omitzero"`
+	Text   string  `json:"text"`
+	Answer string  `json:"answer,omitzero"`
+
+	question protocol.Interaction
+}
+
+func newLane(log ledger.Log, r *Report) *lane {
+	return &lane{
+		ID: log.Session.SessionID, Name: termtext.Line(log.Label()), Backend: termtext.Line(string(log.Session.Backend.Kind)), Turns: []*turn{},
+		log: log, report: r, queuedAt: map[string]instant{}, lastSeq: map[*epoch]int64{},
+	}
+}
+
+func (l *lane) observe(line ledger.Line, e protocol.Event) {
+	at := instantOf(e.At)
+	host := l.report.seen(e.HostEpoch, at)
+	l.LastAt, l.lastSeq[host] = at, e.Seq
+	t := l.openTurn()
+	if t != nil && t.epoch != nil && t.epoch != host {
+		t.cutShort()
+		t.epoch.recovered = min(cmp.Or(t.epoch.recovered, at), at)
+	}
+	switch b := e.Body.(type) {
+	case *protocol.MessageQueued:
+		l.queuedAt[b.MessageID] = at
+	case *protocol.QueueRetracted:
+		for _, entry := range b.Retracted {
+			m := l.takeMessage(entry.MessageID, entry.Content, entry.From, at)
+			m.Left, m.ByRecovery = at, t != nil && t.Cut != "" && e.Mutation == nil
+			l.Retracted = newest(append(l.Retracted, &m))
+		}
+	case *protocol.TurnAdmitted:
+		t = &turn{ID: termtext.Line(b.TurnID), Status: protocol.StatusAdmitted, Where: l.where(line.Position)}
+		t.Queued = at
+		for _, source := range b.SourceMessages {
+			t.message = l.takeMessage(source.MessageID, source.Content, source.From, at)
+		}
+		l.Turns, l.tail = newest(append(l.Turns, t)), outputTail{}
+	case *protocol.TurnStarted:
+		t.Started, t.Status, t.epoch = at, protocol.StatusRunning, host
+	}
+	if t != nil && (ledger.TurnOf(e) != "" || e.Type() == "interaction_closed") {
+		if t.last = line.Position; t.Cut == "" {
+			t.Until = at
+		}
+		l.observeTurn(t, line, e)
+	}
+}
+
+func (l *lane) observeTurn(t *turn, line ledger.Line, e protocol.Event) {
+	at := instantOf(e.At)
+	switch b := e.Body.(type) {
+	case *protocol.Output:
+		if ledger.InTranscript(b.Stream) {
+			t.outputFrom, t.Earlier = l.tail.add(line)
+		}
+	case *protocol.OutputDropped:
+		t.Dropped += b.Bytes
+	case *protocol.SteeringMessage:
+		t.addMark(&mark{Kind: "steering", At: at, Text: l.takeMessage(b.MessageID, b.Content, nil, at).Text})
+	case *protocol.InteractionOpened:
+		var call struct{ Title, Kind string }
+		_ = json.Unmarshal(b.Interaction.ToolCall, &call) // whatever part fits is enough
+		b.Interaction.ToolCall = nil
+		t.addMark(&mark{Kind: "approval", At: at, Text: opening(cmp.Or(call.Title, call.Kind, "a tool call"), leastText), question: b.Interaction})
+	case *protocol.InteractionClosed:
+		t.answer(b, at)
+	case *protocol.TurnFinalizing:
+		t.Finished = t.Cut == ""
+	case *protocol.TurnEnded:
+		t.conclude(b.Turn)
+		t.Ended = true
+	}
+}
+
+func (l *lane) openTurn() *turn {
+	if len(l.Turns) == 0 || l.Turns[len(l.Turns)-1].Ended {
+		return nil
+	}
+	return l.Turns[len(l.Turns)-1]
+}
+
+func (l *lane) where(at storage.Position) string {
+	return fmt.Sprintf("%s:%d", l.log.File(at), at.Line())
+}
+
+// takeMessage describes a message that leaves the queue, or never was in it.
+func (l *lane) takeMessage(id string, content protocol.Content, from *protocol.Sender, now instant) message {
+	m := message{Text: opening(ledger.MessageText(content), mostText), Queued: cmp.Or(l.queuedAt[id], now)}
+	if delete(l.queuedAt, id); from != nil {
+		m.From, m.MailID = termtext.Excerpt(from.Name, 128), from.MailID
+	}
+	return m
+}
+
+func newest[T any](items []*T) []*T {
+	if len(items) > laneTurns {
+		items[0] = nil
+		return items[1:]
+	}
+	return items
+}
+
+// finish adds what the end of the ledger implies.
+func (l *lane) finish(s *ledger.Survey, live bool) {
+	l.Damaged, l.Omitted = s.Err != nil, s.State.Turns-int64(len(l.Turns))
+	if !live {
+		l.torn = s.End
+	}
+	f, open := s.Forecast(l.report.hub), l.openTurn()
+	switch {
+	case open == nil:
+	case l.Damaged:
+		open.Status = "unknown"
+	case f.Ends != nil:
+		if open.conclude(*f.Ends); open.epoch != nil {
+			open.cutShort()
+		}
+	default:
+		if open.Status = s.State.Turn.Status; live {
+			open.Until = max(open.Until, l.report.MadeAt)
+		}
+	}
+	waiting := func(entries []protocol.Entry) (list []*message) {
+		for _, entry := range entries {
+			if entry.State == protocol.MessageStateAdmitted && open != nil && f.Ends == nil {
+				list = append(list, new(open.message))
+			} else {
+				list = append(list, new(l.takeMessage(entry.MessageID, entry.Content, entry.From, l.LastAt)))
+			}
+		}
+		return list
+	}
+	l.Runs, l.Held, l.Retracts, l.PausedBy, l.StopHooks = waiting(f.Runs), waiting(f.Held), waiting(f.Retracts), f.PausedBy, f.StopHooks
+}
+
+func (t *turn) cutShort() { t.Cut, t.epoch.Crashed = t.epoch.ID, true }
+
+func (t *turn) conclude(outcome protocol.Turn) {
+	t.Status, t.ExitCode, t.Signal = outcome.Status, outcome.ExitCode, outcome.Signal
+	t.Cause = termtext.Line(cmp.Or(string(outcome.FailureClass), string(outcome.AbortSource), strings.TrimPrefix(outcome.StopReason, "end_turn")))
+	t.Reason = opening(outcome.Message, mostText)
+}
+
+func (t *turn) addMark(m *mark) {
+	if t.Marks = append(t.Marks, m); len(t.Marks) > turnMarks {
+		t.Marks = slices.Delete(t.Marks, 0, 1)
+	}
+}
+
+func (t *turn) answer(closed *protocol.InteractionClosed, at instant) {
+	for _, m := range t.Marks {
+		if m.question.InteractionID != closed.InteractionID || t.Cut != "" {
+			continue
+		}
+		m.Until, m.Answer = at, string(closed.Outcome)
+		for _, option := range m.question.Options {
+			if option.OptionID == closed.OptionID {
+				m.Answer = opening(option.Name, leastText)
+			}
+		}
+		m.question = protocol.Interaction{}
+	}
+}

@@ -1,0 +1,118 @@
+package report
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/storage"
+)
+
+// Each message and each turn's output gets an equal share of the budget, within
+// these bounds. A turn that a crash cut short always gets the most.
+const (
+	textBudget = 12 << 20
+	leastText  = 240
+	mostText   = 8 << 10
+)
+
+// opening is the start of a text, with nothing in it that could hide or reorder other text.
+func opening(text string, bytes int) string {
+	if len(text) > bytes {
+		for steps := 1; steps < utf8.UTFMax && !utf8.RuneStart(text[bytes]); steps++ {
+			bytes--
+		}
+		text = text[:bytes] + "…"
+	}
+	return termtext.Text(text)
+}
+
+// outputTail knows from which line on a turn's last output can be read, so that the rest is never decoded.
+type outputTail struct {
+	lines []tailLine
+	bytes int
+	cut   bool
+}
+
+type tailLine struct {
+	at    storage.Position
+	bytes int
+}
+
+func (o *outputTail) add(line ledger.Line) (from storage.Position, cut bool) {
+	const otherFields = 200
+	size := max(1, len(line.JSON)-otherFields)
+	o.lines, o.bytes = append(o.lines, tailLine{line.Position, size}), o.bytes+size
+	for o.bytes-o.lines[0].bytes > 2*mostText { // twice, since escapes lengthen the JSON
+		o.lines, o.bytes, o.cut = o.lines[1:], o.bytes-o.lines[0].bytes, true
+	}
+	return o.lines[0].at, o.cut
+}
+
+// fillTexts runs once the number of texts is known.
+func (r *Report) fillTexts() {
+	texts := 1 + len(r.Mail)
+	for _, l := range r.Lanes {
+		texts += 2*len(l.Turns) + len(l.Retracted) + len(l.Runs) + len(l.Held)
+	}
+	share := min(max(textBudget/texts, leastText), mostText)
+	for _, m := range r.Mail {
+		m.Body = opening(m.Body, share)
+	}
+	for _, l := range r.Lanes {
+		for _, list := range [][]*message{l.Retracted, l.Runs, l.Held} {
+			for _, m := range list {
+				m.Text = opening(m.Text, share)
+			}
+		}
+		for _, t := range l.Turns {
+			bytes := share
+			if t.Cut != "" {
+				bytes = mostText
+			}
+			t.Text, t.WhereLast = opening(t.Text, bytes), l.where(t.last)
+			if err := t.readOutput(l.log, bytes); err != nil {
+				t.Output = termtext.Line("(the output could not be read: " + l.log.Explain(err) + ")")
+			}
+		}
+	}
+}
+
+var errTurnRead = errors.New("the turn has been read")
+
+func (t *turn) readOutput(log ledger.Log, bytes int) error {
+	if t.outputFrom.Seq == 0 {
+		return nil
+	}
+	var output strings.Builder
+	_, err := log.ReadFrom(t.outputFrom, func(line ledger.Line) error {
+		if line.Is("output") {
+			e, err := line.Event()
+			if err != nil {
+				return err
+			}
+			if piece := e.Body.(*protocol.Output); ledger.InTranscript(piece.Stream) {
+				output.Write(piece.Bytes())
+			}
+		}
+		if line.Seq >= t.last.Seq {
+			return errTurnRead
+		}
+		return nil
+	})
+	if !errors.Is(err, errTurnRead) {
+		return err
+	}
+	text := termtext.Plain(output.String())
+	if len(text) > bytes {
+		text, t.Earlier = strings.ToValidUTF8(text[len(text)-bytes:], ""), true
+		if _, rest, _ := strings.Cut(text, "\n"); len(rest) > bytes/2 {
+			text = rest
+		}
+	}
+	t.Output = strings.Clone(text)
+	return nil
+}

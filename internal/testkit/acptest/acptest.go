@@ -1,0 +1,72 @@
+// Package acptest is a scripted agent that speaks the Agent Client Protocol, for tests.
+//
+// A Go test calls [Main] first in TestMain, and gives [Command] to an acp
+// backend. Anything else builds ./internal/testkit/acptest/scripted-agent.
+//
+// A prompt is a script: steps with "; " between them. Any other prompt is
+// answered with "heard: " and its text.
+//
+//	say TEXT       a chunk of the answer; think TEXT is one of its thought
+//	recall         says the conversation's earlier prompts, with | between them
+//	tool TITLE     a tool call that is pending, then completed
+//	plan TEXT      a plan of one entry
+//	ask [TITLE]    asks for permission (options always, yes, no), and says the answer or "cancelled"
+//	withdraw       asks for permission, takes that back at once, and says the answer
+//	notice TEXT    a warning: as a notice if the client takes those, else in the answer
+//	wait           waits for steering and says it, or for a cancellation
+//	await FILE     waits until the file exists, or for a cancellation
+//	hang           never ends, and ignores a cancellation
+//	run COMMAND    runs a line of shell, and says its output
+//	burst N        says "0 ", "1 " and so on, in N chunks
+//	big N          says N bytes in one chunk
+//	bigtool N      a tool call whose rawOutput has N bytes
+//	update JSON    sends any update; raw LINE writes any line
+//	switch MODE    changes its own mode
+//	settings       says its mode and model, as "ask/small"
+//	fail TEXT      answers the prompt with an error; login does so with "login needed"
+//	stop REASON    ends the prompt with that stop reason
+//	die [TEXT]     writes to stderr and exits with 1
+//	exit           exits as soon as it has answered the prompt
+//	deaf           stops reading its input, and hangs
+//	mute           closes its output, and hangs
+//
+// Flags:
+//
+//	--resume=HOW   resume (both ways, the default), load, or none
+//	--settings=HOW config (as config options, the default), legacy, or none;
+//	               the modes are ask and code, the models small and large
+//	--steerable    offers steering, and declines the text "decline"
+//	--login        needs a login
+//	--banner       prints lines that aren't JSON first
+//
+// Its files are in its working directory. It appends its process id to [PIDFile]
+// and each line it reads to [InputFile]. While "hold-start" exists it doesn't
+// answer initialize, while "hold-exit" does it survives SIGTERM and
+// end-of-file, and if "fail-start" does it exits with that file's text on stderr.
+package acptest
+
+import "os"
+
+// Files that the agent writes.
+const (
+	PIDFile   = "agent.pids"
+	InputFile = "agent.input"
+)
+
+const marker = "scripted-agent"
+
+// Command returns the command that runs the agent in this binary, which must call [Main].
+func Command(flags ...string) []string {
+	self, err := os.Executable()
+	if err != nil {
+		panic(err)
+	}
+	return append([]string{self, marker}, flags...)
+}
+
+// Main runs the agent if this process was started by [Command], and otherwise returns.
+func Main() {
+	if len(os.Args) > 1 && os.Args[1] == marker {
+		Run(os.Args[2:])
+	}
+}

@@ -1,0 +1,317 @@
+package sim
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/registry"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/journal"
+	"github.com/runtimehost/runtime-host/internal/testkit/simdisk"
+)
+
+const root = "/root"
+
+// workload is a part of the host that clients exercise, with its own checks.
+type workload interface {
+	// start follows the wiring of each new host, before its recovery.
+	start(*host)
+	// act sends one request, by world.send.
+	act()
+	// check compares the files with what was answered. With settled, all work is done.
+	check(settled bool)
+	// close follows the sessions' end in a clean shutdown.
+	close(done func())
+}
+
+// drainer is a workload with a step that precedes the sessions' end in a clean shutdown.
+type drainer interface{ drain(done func()) }
+
+// workloads are those besides sessions. A file adds its own in init.
+var workloads []func(*world) workload
+
+// world is one seed's run: a disk, and one host after another.
+type world struct {
+	t       *testing.T
+	seed    uint64
+	tracing bool
+	rand    *rand.Rand
+	disk    *simdisk.Disk
+	now     time.Time
+	seen    map[string]int
+
+	host      *host
+	sessions  *sessions
+	workloads []workload
+	requests  []*request
+	calm      bool // no more faults, and processes end by themselves
+	depth     int  // of steps taken while a batch is in flight
+
+	segmentBytes     int64
+	checkpointEvents int
+	maxRunning       int
+}
+
+// host is one epoch. Once it is dead, nothing that it says or does counts.
+type host struct {
+	*runner.Host
+	registry  *registry.Registry
+	launcher  *launcher
+	tasks     []func()
+	timers    []*timer
+	accepting bool
+	busy      int
+}
+
+type timer struct {
+	at   time.Time
+	task func()
+}
+
+func newWorld(t *testing.T, seed uint64, tracing bool) *world {
+	random := rand.New(rand.NewPCG(seed, 0))
+	w := &world{
+		t: t, seed: seed, tracing: tracing, rand: random, disk: simdisk.New(random),
+		now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), seen: map[string]int{},
+		segmentBytes: int64(500 + random.IntN(20_000)), checkpointEvents: 8 + random.IntN(100), maxRunning: random.IntN(4),
+	}
+	if err := fsys.EnsureDurableDir(w.disk.Inspect(), root); err != nil {
+		t.Fatal(err)
+	}
+	w.sessions = newSessions(w)
+	w.workloads = []workload{w.sessions}
+	for _, create := range workloads {
+		w.workloads = append(w.workloads, create(w))
+	}
+	return w
+}
+
+func (w *world) failf(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s\nreplay it: go test ./internal/testkit/sim -run Promises -seed %d -v", fmt.Sprintf(format, args...), w.seed)
+}
+
+func (w *world) tracef(format string, args ...any) {
+	if w.tracing {
+		w.t.Logf("%5d %s", w.disk.Steps, fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) chance(p float64) bool { return w.rand.Float64() < p }
+
+func pick[T any](w *world, choices ...T) T { return choices[w.rand.IntN(len(choices))] }
+
+func (w *world) newID() string {
+	return fmt.Sprintf("%08x-0000-4000-8000-%012x", w.rand.Uint32(), w.rand.Uint64()>>16)
+}
+
+func (w *world) alive(h *host) bool { return w.host == h && !w.disk.Crashed() }
+
+func (w *world) run() {
+	for range 5 + w.rand.IntN(10) {
+		w.disk.FailRate, w.disk.Full = pick(w, 0, 0, 0, 0.003, 0.03), false
+		w.boot(1 + w.rand.IntN(pick(w, 60, 400, 1200)))
+		w.serve()
+		w.end()
+	}
+	w.settle()
+}
+
+// boot starts a host that will crash after so many steps of I/O, perhaps while it recovers.
+func (w *world) boot(steps int) {
+	h := &host{}
+	env := &journal.Env{
+		FS: w.disk.Mount(), Log: slog.New(slog.DiscardHandler), NewID: w.newID,
+		Now: func() time.Time { return w.now },
+		Go:  func(task func()) { h.tasks = append(h.tasks, task) },
+		After: func(d time.Duration, task func()) func() {
+			t := &timer{w.now.Add(d), task}
+			h.timers = append(h.timers, t)
+			return func() { h.timers = slices.DeleteFunc(h.timers, func(other *timer) bool { return other == t }) }
+		},
+		Yield:        w.yield,
+		SegmentBytes: w.segmentBytes, CheckpointEvents: w.checkpointEvents,
+	}
+	if w.tracing {
+		env.Log = slog.New(slog.NewTextHandler(w.t.Output(), nil))
+	}
+	h.launcher = &launcher{w: w, host: h, agents: map[string]*agent{}}
+	h.Host = &runner.Host{Env: env, Epoch: w.newID(), Launcher: h.launcher, Slots: &runner.Slots{Max: w.maxRunning, Go: env.Go}}
+	h.registry = registry.New(registry.Options{
+		Host: h.Host, Root: root, Busy: func(delta int) { h.busy += delta },
+		Defaults: func() (session.Defaults, error) { return session.Defaults{Cwd: "/"}, nil },
+	})
+	w.host, w.disk.CrashAt = h, w.disk.Steps+steps
+	w.tracef("boot %s, failure rate %v", h.Epoch, w.disk.FailRate)
+	for _, load := range w.workloads {
+		load.start(h)
+	}
+	recovered := false
+	h.registry.Recover(func() { recovered = true })
+	w.until("recovery", func() bool { return recovered })
+	// The daemon audits a moment later; either order must do.
+	if w.calm || w.chance(0.5) {
+		_ = h.registry.Audit()
+		w.until("recovery", func() bool { return len(h.tasks) == 0 })
+		w.sessions.recovered = w.disk.FailRate == 0 && w.alive(h)
+	}
+	if w.alive(h) {
+		w.check(false)
+	}
+	h.Slots.Open()
+	h.accepting = true
+}
+
+func (w *world) check(settled bool) {
+	for _, load := range w.workloads {
+		load.check(settled)
+	}
+}
+
+// serve runs clients until the host crashes, or for a while.
+func (w *world) serve() {
+	for range 600 {
+		if w.disk.Crashed() {
+			return
+		}
+		if w.chance(0.002) || w.disk.Full && w.chance(0.05) {
+			w.disk.Full = !w.disk.Full
+			w.tracef("disk full: %v", w.disk.Full)
+		}
+		w.step()
+	}
+}
+
+// end shuts a surviving host down, kills it, or cuts the power.
+func (w *world) end() {
+	if !w.disk.Crashed() && w.chance(0.6) {
+		w.shutDown()
+	} else {
+		w.seen["crash"]++
+	}
+	w.disk.Kill()
+	w.tracef("the host is gone")
+	if w.chance(0.6) {
+		w.seen["power cut"]++
+		w.tracef("power cut")
+		w.disk.CutPower()
+	}
+	if w.chance(0.15) {
+		w.sessions.spoilCache()
+	}
+	for _, r := range w.requests {
+		r.inFlight = 0
+	}
+}
+
+func (w *world) shutDown() {
+	h, left := w.host, len(w.workloads)
+	w.tracef("shutdown")
+	h.Slots.Shut(func() {})
+	for _, load := range w.workloads {
+		if first, ok := load.(drainer); ok {
+			drained := false
+			first.drain(func() { drained = true })
+			w.until("the drain", func() bool { return drained })
+		}
+	}
+	h.registry.Close(w.chance(0.3), func() {
+		for _, load := range w.workloads {
+			load.close(func() { left-- })
+		}
+	})
+	w.until("the shutdown", func() bool { return left == 0 })
+	if w.alive(h) && (h.launcher.running > 0 || h.busy != 0 || h.Slots.Running() != 0) {
+		w.failf("after the shutdown %d processes run, %d sessions are busy and %d slots are held", h.launcher.running, h.busy, h.Slots.Running())
+	}
+}
+
+// settle lets a last, healthy host answer every request and finish all work.
+func (w *world) settle() {
+	w.calm, w.disk.FailRate, w.disk.Full = true, 0, false
+	w.boot(-1)
+	h := w.host
+	w.until("every answer, and the end of all work", func() bool {
+		for _, r := range w.requests {
+			for range 2 { // the first may only learn the new epoch
+				if !r.settled && r.inFlight == 0 {
+					w.transmit(r)
+				}
+			}
+		}
+		return len(h.tasks) == 0 && h.launcher.working == 0 && h.Slots.Running() == 0 &&
+			!slices.ContainsFunc(w.requests, func(r *request) bool { return !r.settled || r.inFlight > 0 })
+	})
+	w.until("the timers to run out", func() bool { return len(h.tasks)+len(h.timers) == 0 })
+	w.check(true)
+	w.shutDown()
+	w.until("the last tasks", func() bool { return len(h.tasks) == 0 })
+	if w.disk.Open != 0 {
+		w.failf("%d descriptors are still open after the shutdown", w.disk.Open)
+	}
+	w.disk.CutPower()
+	w.boot(-1)
+}
+
+// until runs the host, without new requests, until a condition holds or it crashes.
+func (w *world) until(what string, holds func() bool) {
+	for steps := 0; !w.disk.Crashed() && !holds(); steps++ {
+		if steps == 100_000 || !w.runTask() && !w.fireTimer() {
+			w.failf("the host is stuck waiting for %s; unanswered: %v", what, w.unanswered())
+		}
+	}
+}
+
+func (w *world) step() {
+	switch n := w.rand.IntN(100); {
+	case n < 18 && w.host.accepting && !w.calm:
+		pick(w, w.workloads...).act()
+	case n < 26 && w.host.accepting:
+		w.retry()
+	case n < 30:
+		w.fireTimer()
+	case !w.runTask():
+		w.fireTimer()
+	}
+}
+
+// yield is what else happens while a batch is in flight.
+func (w *world) yield() {
+	for w.depth++; w.depth < 3 && !w.disk.Crashed() && w.chance(0.5); {
+		w.step()
+	}
+	w.depth--
+}
+
+func (w *world) runTask() bool {
+	h := w.host
+	if len(h.tasks) == 0 {
+		return false
+	}
+	at := w.rand.IntN(len(h.tasks))
+	task := h.tasks[at]
+	h.tasks = slices.Delete(h.tasks, at, at+1)
+	w.now = w.now.Add(time.Microsecond)
+	task()
+	return true
+}
+
+func (w *world) fireTimer() bool {
+	h := w.host
+	if len(h.timers) == 0 {
+		return false
+	}
+	next := slices.MinFunc(h.timers, func(a, b *timer) int { return a.at.Compare(b.at) })
+	h.timers = slices.DeleteFunc(h.timers, func(t *timer) bool { return t == next })
+	if next.at.After(w.now) {
+		w.now = next.at
+	}
+	next.task()
+	return true
+}
