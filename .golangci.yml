@@ -9,54 +9,124 @@ linters:
     # The import directions of docs/architecture.md.
     depguard:
       rules:
+        # Between the groups of internal/.
+        offline:
+          list-mode: lax
+          files: ["**/internal/offline/**", "!$test"]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/front, desc: "imports run downwards: front, offline, host, child, journal"}
+        host:
+          list-mode: lax
+          files: ["**/internal/host/**", "!$test"]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/front, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/offline, desc: "imports run downwards: front, offline, host, child, journal"}
+        child:
+          list-mode: lax
+          files: ["**/internal/child/**", "!$test"]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/front, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/offline, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/host, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/journal, desc: "processes know nothing of ledgers"}
+        journal:
+          list-mode: lax
+          files: ["**/internal/journal/**", "!$test"]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/front, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/offline, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/host, desc: "imports run downwards: front, offline, host, child, journal"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/child, desc: "imports run downwards: front, offline, host, child, journal"}
+        product:
+          list-mode: lax
+          files: ["$all", "!**/internal/testkit/**", "!**/internal/tools/**", "!$test"]
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/testkit, desc: "the test kit is for tests"}
+            - {pkg: github.com/runtimehost/runtime-host/internal/tools, desc: "tools are programs of their own"}
         leaves:
           list-mode: lax
-          files: ["**/protocol/*.go", "**/transport/*.go", "**/rootauth/*.go", "!$test"]
-          deny: [{pkg: github.com/runtimehost/runtime-host, desc: this package imports nothing of the project}]
+          files: ["**/transport/*.go", "**/rootauth/*.go", "**/internal/fsys/*.go", "**/internal/termtext/*.go", "**/internal/utf8cut/*.go", "**/internal/buildinfo/*.go", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "this package is at the bottom"}
+        # The public packages.
+        protocol:
+          list-mode: lax
+          files: ["**/protocol/**", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "the vocabulary depends on nothing that uses it"}
+        codec:
+          list-mode: lax
+          files: ["**/protocol/internal/codec/*.go", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "the codec knows struct tags, and no type of the protocol"}
         storage:
           list-mode: lax
           files: ["**/storage/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/internal/fsys]
-          deny: [{pkg: github.com/runtimehost/runtime-host, desc: storage knows lines and files only}]
+          allow:
+            - github.com/runtimehost/runtime-host/internal/fsys
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "storage knows lines and files only"}
         client:
           list-mode: lax
           files: ["**/client/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/protocol, github.com/runtimehost/runtime-host/transport, github.com/runtimehost/runtime-host/rootauth]
-          deny: [{pkg: github.com/runtimehost/runtime-host, desc: an app that imports the client must not get the host}]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/transport
+            - github.com/runtimehost/runtime-host/rootauth
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "an app that imports the client must not get the host"}
         server:
           list-mode: lax
           files: ["**/server/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/protocol, github.com/runtimehost/runtime-host/transport]
-          deny: [{pkg: github.com/runtimehost/runtime-host, desc: the server knows connections only}]
-        session:
-          list-mode: lax
-          files: ["**/internal/host/session/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/protocol]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/transport
           deny:
-            - {pkg: github.com/runtimehost/runtime-host, desc: the rules of a session depend on the protocol only}
-            - {pkg: os, desc: the state machine does no I/O}
+            - {pkg: github.com/runtimehost/runtime-host, desc: "the server knows connections only"}
+        # Inside the groups.
+        state-machines:
+          list-mode: lax
+          files: ["**/internal/host/session/*.go", "**/internal/host/hub/state/*.go", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "rules depend on the protocol only"}
+            - {pkg: os, desc: a state machine does no I/O}
             - {pkg: math/rand, desc: ids come in as arguments}
             - {pkg: github.com/google/uuid, desc: ids come in as arguments}
-        hub-state:
-          list-mode: lax
-          files: ["**/internal/host/hub/state/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/protocol]
-          deny:
-            - {pkg: github.com/runtimehost/runtime-host, desc: the hub's rules depend on the protocol only}
-            - {pkg: os, desc: the state machine does no I/O}
         runner:
           list-mode: lax
           files: ["**/internal/host/runner/*.go", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/storage
+            - github.com/runtimehost/runtime-host/internal/host/session
+            - github.com/runtimehost/runtime-host/internal/child/backend
+            - github.com/runtimehost/runtime-host/internal/journal
+            - github.com/runtimehost/runtime-host/internal/fsys
+            - github.com/runtimehost/runtime-host/internal/utf8cut
           deny:
-            - {pkg: github.com/runtimehost/runtime-host/internal/host/hub, desc: a session knows nothing of mail or tasks}
-            - {pkg: github.com/runtimehost/runtime-host/internal/child/proc, desc: processes are behind the backend interface}
-            - {pkg: github.com/runtimehost/runtime-host/internal/child/acp, desc: processes are behind the backend interface}
-            - {pkg: github.com/runtimehost/runtime-host/server, desc: a session knows nothing of connections}
-        watch:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "a session knows nothing of connections, mail or real processes"}
+        on-the-client:
           list-mode: lax
-          files: ["**/internal/front/watch/*.go", "!$test"]
-          allow: [github.com/runtimehost/runtime-host/client, github.com/runtimehost/runtime-host/protocol, github.com/runtimehost/runtime-host/internal/termtext]
-          deny: [{pkg: github.com/runtimehost/runtime-host, desc: the terminal UI is built on the public client alone}]
+          files: ["**/internal/front/watch/**", "**/internal/front/mcpserver/**", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/client
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/internal/front
+            - github.com/runtimehost/runtime-host/internal/termtext
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+            - github.com/runtimehost/runtime-host/internal/buildinfo
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "this front is built on the public client alone"}
   exclusions:
     presets: [std-error-handling]
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 // fieldError is a fault in a value, with the path to it.
@@ -111,9 +113,4 @@ func IsUUID(s string) bool {
 }
 
 // clip keeps a client's text short enough to quote in an error.
-func clip(s string) string {
-	if len(s) <= 140 {
-		return s
-	}
-	return strings.ToValidUTF8(s[:140], "") + "…"
-}
+func clip(s string) string { return utf8cut.Clip(s, 140) }

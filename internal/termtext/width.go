@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 // Width is the number of cells that a safe line takes.
@@ -27,8 +29,5 @@ func Pad(line string, width int) string {
 // Its cost does not grow with the text.
 func Excerpt(s string, width int) string {
 	const bytesPerCell = 32 // more than the longest emoji needs
-	if limit := (max(width, 0) + 1) * bytesPerCell; len(s) > limit {
-		s = strings.ToValidUTF8(s[:limit], "") + "…"
-	}
-	return Truncate(Line(s), width)
+	return Truncate(Line(utf8cut.Clip(s, (max(width, 0)+1)*bytesPerCell)), width)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -77,10 +78,7 @@ func (a *agent) spill(raw []byte) {
 		return
 	}
 	for len(raw) > 0 {
-		cut := min(len(raw), partBytes)
-		for cut < len(raw) && cut > partBytes-utf8.UTFMax && !utf8.RuneStart(raw[cut]) {
-			cut--
-		}
+		cut := len(utf8cut.Head(raw, partBytes))
 		part, _ := json.Marshal(object{"sessionUpdate": "_part", "text": string(raw[:cut]), "last": cut == len(raw)})
 		a.report.Update(&protocol.AgentUpdate{Update: part})
 		raw = raw[cut:]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -96,7 +97,7 @@ func (s *setting) wayOut(kind string) string {
 	for _, c := range s.choices {
 		ids = append(ids, c.ID)
 	}
-	return "choose one of " + clip(strings.Join(ids, ", "), wordsBytes)
+	return "choose one of " + utf8cut.Clip(strings.Join(ids, ", "), wordsBytes)
 }
 
 // choose applies a session's choices. The model is first, since the modes may depend on it.
@@ -112,7 +113,7 @@ func (a *agent) set(kind string, s *setting, id string) error {
 		return nil
 	}
 	if !slices.ContainsFunc(s.choices, func(c protocol.Choice) bool { return c.ID == id }) {
-		return fmt.Errorf("the agent has no %s %q; %s", kind, clip(id, 200), s.wayOut(kind))
+		return fmt.Errorf("the agent has no %s %q; %s", kind, utf8cut.Clip(id, 200), s.wayOut(kind))
 	}
 	method, params := "session/set_"+kind, object{"sessionId": a.conversation, kind + "Id": id}
 	if s.configID != "" {
@@ -120,7 +121,7 @@ func (a *agent) set(kind string, s *setting, id string) error {
 	}
 	var result offered
 	if err := a.call(method, params, &result); err != nil {
-		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, clip(id, 200), s.wayOut(kind)), err)
+		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, utf8cut.Clip(id, 200), s.wayOut(kind)), err)
 	}
 	s.current = id
 	a.settings.take(result)
@@ -131,12 +132,12 @@ func (a *agent) set(kind string, s *setting, id string) error {
 func (a *agent) info() protocol.AgentInfo {
 	mode, model := a.settings.mode, a.settings.model
 	return protocol.AgentInfo{
-		Name: clip(a.offers.Info.Name, 200), Version: clip(a.offers.Info.Version, 200),
+		Name: utf8cut.Clip(a.offers.Info.Name, 200), Version: utf8cut.Clip(a.offers.Info.Version, 200),
 		ConversationID: a.conversation,
 		CanResume:      a.offers.resumes() || a.offers.Capabilities.Load,
 		Steerable:      a.offers.Meta.Steering.Supported,
-		Mode:           clip(mode.current, wordsBytes), Modes: mode.choices,
-		Model: clip(model.current, wordsBytes), Models: model.choices,
+		Mode:           utf8cut.Clip(mode.current, wordsBytes), Modes: mode.choices,
+		Model: utf8cut.Clip(model.current, wordsBytes), Models: model.choices,
 	}
 }
 

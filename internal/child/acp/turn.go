@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -60,7 +61,7 @@ func (t *turn) work() *backend.Outcome {
 	case result.StopReason == stopCancelled:
 		outcome = t.cancelled()
 	}
-	outcome.StopReason = clip(result.StopReason, 200)
+	outcome.StopReason = utf8cut.Clip(result.StopReason, 200)
 	return &outcome
 }
 

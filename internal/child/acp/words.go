@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -38,7 +39,7 @@ func (e *rpcError) Error() string {
 	if !strings.Contains(text, detail) {
 		text += ": " + detail
 	}
-	return clip(text, wordsBytes)
+	return utf8cut.Clip(text, wordsBytes)
 }
 
 func hasCode(err error, code int) bool {
@@ -72,7 +73,7 @@ func (a *agent) explain(what string, err error) error {
 	if ways == nil {
 		return fmt.Errorf("the agent needs a login: %s. Log in with its own command, then try again", words)
 	}
-	return fmt.Errorf("the agent needs a login: %s. Log in, then try again; it offers: %s", words, clip(strings.Join(ways, "; "), wordsBytes))
+	return fmt.Errorf("the agent needs a login: %s. Log in, then try again; it offers: %s", words, utf8cut.Clip(strings.Join(ways, "; "), wordsBytes))
 }
 
 func withLastWords(cause, stderr string, strays []byte) string {
@@ -98,11 +99,4 @@ func (a *agent) withoutSecrets(text string) string {
 		}
 	}
 	return text
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

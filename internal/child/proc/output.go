@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 const (
@@ -79,8 +81,8 @@ func (o *Output) Tail(limit int) string {
 		tail = append(tail, p[max(0, len(p)-limit):]...)
 		tail = tail[max(0, len(tail)-limit):]
 	})
-	for cut && len(tail) > 0 && tail[0]&0xc0 == 0x80 { // the rest of a character
-		tail = tail[1:]
+	if cut {
+		tail = utf8cut.TrimPartialStart(tail)
 	}
 	text := strings.TrimSpace(strings.ToValidUTF8(string(tail), "\uFFFD"))
 	if cut && text != "" {

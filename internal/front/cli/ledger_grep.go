@@ -10,6 +10,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 func init() { register(taskLookBack, "ledger grep", ledgerGrepCommand) }
@@ -96,7 +97,7 @@ func (r *reading) printMatch(log ledger.Log, m ledger.Match) error {
 		}{log.Session.SessionID, log.Session.Name, m.TurnID, role, m.Stream, m.Seq, m.Line}))
 	}
 	from, to := max(0, m.Start-matchContext), min(len(m.Line), m.End+matchContext)
-	text := strings.ToValidUTF8(m.Line[from:to], "")
+	text := utf8cut.TrimPartialStart(utf8cut.TrimPartialEnd(m.Line[from:to]))
 	if from > 0 {
 		text = "…" + text
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 // editorReach is how far from the cursor the editor looks, so that a key costs
@@ -60,7 +60,7 @@ func (e *editor) right(n int) { e.before, e.after = e.before+e.after[:n], e.afte
 // view returns what fits in width cells on either side of the cursor.
 func (e *editor) view(width int) (before, after string) {
 	visible := func(s string) string { return termtext.Line(strings.ReplaceAll(s, "\n", "↵")) }
-	before, after = visible(near(e.before)), visible(prefix(e.after, editorReach))
+	before, after = visible(near(e.before)), visible(utf8cut.Head(e.after, editorReach))
 	room := width - max(1, min(termtext.Width(after), width/3))
 	if termtext.Width(before) <= room {
 		return before, after
@@ -76,13 +76,7 @@ func (e *editor) view(width int) (before, after string) {
 }
 
 // near is the end of the text before the cursor.
-func near(s string) string {
-	start := max(len(s)-editorReach, 0)
-	for start < len(s) && !utf8.RuneStart(s[start]) {
-		start++
-	}
-	return s[start:]
-}
+func near(s string) string { return utf8cut.Tail(s, editorReach) }
 
 // chars splits s into characters as a reader sees them.
 func chars(s string) (all []string) {

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -150,5 +151,5 @@ func (m *model) inform(format string, args ...any) {
 }
 
 func (m *model) refuse(format string, args ...any) {
-	m.notice = span{alarm, prefix(fmt.Sprintf(format, args...), maxLineBytes)}
+	m.notice = span{alarm, utf8cut.Head(fmt.Sprintf(format, args...), maxLineBytes)}
 }

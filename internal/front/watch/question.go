@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -142,9 +143,9 @@ func (q *question) rows(width, height, others int, armed bool) []string {
 		return nil
 	}
 	limit := (room + 1) * width * 4 // more than can show
-	body := paragraph(width, bold, prefix(q.title, limit))
+	body := paragraph(width, bold, utf8cut.Head(q.title, limit))
 	if q.detail != "" {
-		body = append(body, paragraph(width, plain, prefix(q.detail, limit))...)
+		body = append(body, paragraph(width, plain, utf8cut.Head(q.detail, limit))...)
 	}
 	heading := []span{{urgent, "Approval needed"}}
 	if len(body) > room || max(len(q.title), len(q.detail)) > limit {
@@ -169,7 +170,7 @@ func (q *question) optionRows(width int, armed bool) (rows []string) {
 				key += "/" + letter
 			}
 		}
-		next := []span{{keyStyle, key}, {nameStyle, " " + prefix(cmp.Or(option.Name, option.Kind), 400)}}
+		next := []span{{keyStyle, key}, {nameStyle, " " + utf8cut.Head(cmp.Or(option.Name, option.Kind), 400)}}
 		if len(spans) > 0 && spansWidth(spans)+spansWidth(next) > width {
 			rows, spans = append(rows, row(width, spans[:len(spans)-1]...)), nil
 		}

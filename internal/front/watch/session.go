@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -140,7 +141,7 @@ func (v *sessionView) queueRows(width, height int, focused bool) []string {
 		if steering {
 			place = "steering: "
 		}
-		text := strings.ReplaceAll(prefix(messageText(entry.Content, entry.From), maxLineBytes), "\n", "↵")
+		text := strings.ReplaceAll(utf8cut.Head(messageText(entry.Content, entry.From), maxLineBytes), "\n", "↵")
 		if i == at {
 			rows = append(rows, row(width, span{reversed, cell("▸ "+place+text, width)}))
 		} else {

@@ -8,6 +8,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -149,7 +150,7 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func shortID(id string) string { return prefix(id, 8) }
+func shortID(id string) string { return utf8cut.Head(id, 8) }
 
 func label(s protocol.Session) string {
 	if s.Name == "" {

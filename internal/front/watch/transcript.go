@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -124,7 +124,7 @@ func (t *transcript) output(stream, text string) {
 			t.add(line{stream: stream, style: s})
 		}
 		last := &t.lines[len(t.lines)-1]
-		part, _, _ := strings.Cut(prefix(text, maxLineBytes-len(last.text)), "\n")
+		part, _, _ := strings.Cut(utf8cut.Head(text, maxLineBytes-len(last.text)), "\n")
 		joined := last.text + strings.Clone(part) // or a line would keep its whole event alive
 		// A progress bar draws over itself.
 		if at := strings.LastIndexByte(strings.TrimRight(joined, "\r"), '\r'); at >= 0 && last.fromCommand() {
@@ -283,21 +283,5 @@ func lastRows(lines []line, width, count int) []string {
 	return rows
 }
 
-// prefix is at most n bytes of s, cut between characters.
-func prefix(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for least := max(n-utf8.UTFMax, 0); n > least && !utf8.RuneStart(s[n]); {
-		n--
-	}
-	return s[:n]
-}
-
 // clip is a copy of as much of s as a line holds.
-func clip(s string) string {
-	if len(s) > maxLineBytes {
-		return prefix(s, maxLineBytes) + "…"
-	}
-	return strings.Clone(s)
-}
+func clip(s string) string { return strings.Clone(utf8cut.Clip(s, maxLineBytes)) }

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 const (
@@ -74,7 +75,7 @@ func (m *model) header() string {
 	}
 	count := counted(len(m.list.all), "session")
 	if m.list.filter != "" {
-		count = fmt.Sprintf("%d of %s match %q", len(m.list.shown), count, prefix(m.list.filter, 200))
+		count = fmt.Sprintf("%d of %s match %q", len(m.list.shown), count, utf8cut.Head(m.list.filter, 200))
 	}
 	left = append(left, span{faint, "  " + count})
 	if at := m.host.restartedAt; !at.IsZero() {

@@ -12,6 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/host/hub/state"
 	"github.com/runtimehost/runtime-host/internal/host/registry"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -133,9 +134,7 @@ func endOfOutput(r *runner.Runner, turnID string) (string, error) {
 		tail = lastBytes(slices.Concat(earlier, tail))
 	}
 	if len(tail) == summaryBytes { // the cut may have split a character
-		for n := 0; n < 3 && tail[0]&0xc0 == 0x80; n++ {
-			tail = tail[1:]
-		}
+		tail = utf8cut.TrimPartialStart(tail)
 	}
 	return strings.ToValidUTF8(string(tail), "\ufffd"), err
 }

@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"unicode/utf8"
-
-	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -27,7 +25,7 @@ func (c *outputCap) admit(stream string, data []byte) []byte {
 		c.left -= int64(len(data))
 		return data
 	}
-	within := session.WholePrefix(data[:c.left])
+	within := len(utf8cut.Head(data, int(c.left)))
 	c.left = 0
 	c.keep(stream, data[within:])
 	return data[:within]
@@ -41,10 +39,8 @@ func (c *outputCap) keep(stream string, data []byte) {
 	last.data, c.tailBytes = append(last.data, data...), c.tailBytes+len(data)
 	for c.tailBytes > protocol.OutputTailBytes {
 		first := &c.tail[0]
-		cut := min(c.tailBytes-protocol.OutputTailBytes, len(first.data))
-		for end := min(cut+utf8.UTFMax-1, len(first.data)); cut < end && !utf8.RuneStart(first.data[cut]); {
-			cut++
-		}
+		excess := c.tailBytes - protocol.OutputTailBytes
+		cut := len(first.data) - len(utf8cut.Tail(first.data, len(first.data)-excess))
 		c.tailBytes, c.dropped = c.tailBytes-cut, c.dropped+int64(cut)
 		if first.data = first.data[cut:]; len(first.data) == 0 {
 			c.tail = c.tail[1:]

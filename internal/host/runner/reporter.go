@@ -7,6 +7,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
 	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -40,7 +41,7 @@ func (t *turnReporter) Output(stream string, p []byte) {
 				piece = append(start, piece...)
 				delete(t.partial, stream)
 			}
-			whole := session.WholePrefix(piece)
+			whole := len(utf8cut.TrimPartialEnd(piece))
 			if whole < len(piece) {
 				if t.partial == nil {
 					t.partial = map[string][]byte{}

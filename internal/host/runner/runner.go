@@ -6,7 +6,6 @@
 package runner
 
 import (
-	"bytes"
 	"encoding/json"
 	"sync"
 	"time"
@@ -82,7 +81,7 @@ var Codec = journal.Codec[protocol.Event]{Append: protocol.Event.AppendJSON, Dec
 var skipped = new(protocol.Output)
 
 func decode(record storage.Record) (protocol.Event, error) {
-	if _, rest, _ := bytes.Cut(record.JSON, []byte(",")); bytes.HasPrefix(rest, []byte(`"type":"output",`)) {
+	if session.LineHasType(record.JSON, "output") {
 		return protocol.Event{EventHeader: protocol.EventHeader{Seq: record.Seq}, Body: skipped}, nil
 	}
 	var e protocol.Event

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -30,10 +31,7 @@ type Output struct{ RunID, Stream, Data string }
 // Decide implements [Report].
 func (r *Output) Decide(s *Step) {
 	for data := r.Data; data != "" && s.current(r.RunID); {
-		piece := data
-		if len(piece) > OutputEventBytes {
-			piece = piece[:WholePrefix(piece[:OutputEventBytes])]
-		}
+		piece := utf8cut.Head(data, OutputEventBytes)
 		data = data[len(piece):]
 		out := &protocol.Output{TurnID: s.State.Turn.TurnID, Stream: r.Stream, Text: piece}
 		if !utf8.ValidString(piece) {
@@ -45,19 +43,6 @@ func (r *Output) Decide(s *Step) {
 
 // Settle implements [Report].
 func (*Output) Settle(*Live) {}
-
-// WholePrefix is the length of data without a last character that is cut short.
-func WholePrefix[T string | []byte](data T) int {
-	for i := len(data) - 1; i >= 0 && i > len(data)-utf8.UTFMax; i-- {
-		if utf8.RuneStart(data[i]) {
-			if !utf8.FullRuneInString(string(data[i:])) {
-				return i
-			}
-			break
-		}
-	}
-	return len(data)
-}
 
 // Record is an event of a turn that the rules don't look into, or a question.
 type Record struct {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -83,11 +84,7 @@ func (l Log) damage(at storage.Position, reason string) *storage.Damage {
 }
 
 // Is reports, without decoding the line, whether it has a type.
-func (l Line) Is(eventType string) bool {
-	_, rest, _ := bytes.Cut(l.JSON, []byte(","))
-	rest, ok := bytes.CutPrefix(rest, []byte(`"type":"`))
-	return ok && len(rest) > len(eventType) && string(rest[:len(eventType)]) == eventType && rest[len(eventType)] == '"'
-}
+func (l Line) Is(eventType string) bool { return session.LineHasType(l.JSON, eventType) }
 
 // Event decodes a line of a session's ledger.
 func (l Line) Event() (protocol.Event, error) { return l.decode(l.JSON) }

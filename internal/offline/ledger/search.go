@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
 const (
@@ -107,11 +107,7 @@ func (s *search) shorten(line *openLine) {
 		return
 	}
 	s.finish(line)
-	from := len(line.text) - longestPattern
-	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(line.text[from]); i++ {
-		from--
-	}
-	line.text = slices.Delete(line.text, 0, from)
+	line.text = slices.Delete(line.text, 0, len(utf8cut.Head(line.text, len(line.text)-longestPattern)))
 }
 
 func (s *search) finish(line *openLine) {

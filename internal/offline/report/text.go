@@ -3,10 +3,10 @@ package report
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -20,15 +20,7 @@ const (
 )
 
 // opening is the start of a text, with nothing in it that could hide or reorder other text.
-func opening(text string, bytes int) string {
-	if len(text) > bytes {
-		for steps := 1; steps < utf8.UTFMax && !utf8.RuneStart(text[bytes]); steps++ {
-			bytes--
-		}
-		text = text[:bytes] + "…"
-	}
-	return termtext.Text(text)
-}
+func opening(text string, bytes int) string { return termtext.Text(utf8cut.Clip(text, bytes)) }
 
 // outputTail knows from which line on a turn's last output can be read, so that the rest is never decoded.
 type outputTail struct {
@@ -108,7 +100,7 @@ func (t *turn) readOutput(log ledger.Log, bytes int) error {
 	}
 	text := termtext.Plain(output.String())
 	if len(text) > bytes {
-		text, t.Earlier = strings.ToValidUTF8(text[len(text)-bytes:], ""), true
+		text, t.Earlier = utf8cut.Tail(text, bytes), true
 		if _, rest, _ := strings.Cut(text, "\n"); len(rest) > bytes/2 {
 			text = rest
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -101,5 +102,5 @@ func shorten(text string, size int) string {
 	case size < len(mark):
 		return ""
 	}
-	return strings.ToValidUTF8(text[:size-len(mark)], "") + mark
+	return utf8cut.Head(text, size-len(mark)) + mark
 }
