@@ -42,9 +42,9 @@ type checkpointMark struct{ events, bytes, size int64 }
 var errStale = errors.New("the checkpoint does not match the log")
 
 // Open recovers the log at path and brings the owner's durable state up to date.
-// Damage in the part that it reads is a *storage.Damage. It needs no lock.
-func Open[E any](env *Env, path string, codec Codec[E], owner Owner[E]) (*Journal[E], error) {
-	j := &Journal[E]{env: env, dir: env.Dir(path), codec: codec, owner: owner}
+// Damage in the part that it reads is a *storage.Damage. The caller may hold mu, but need not.
+func Open[E any](env *Env, mu *Mutex, path string, codec Codec[E], owner Owner[E]) (*Journal[E], error) {
+	j := &Journal[E]{Mutex: mu, env: env, dir: env.Dir(path), codec: codec, owner: owner}
 	from, err := j.restore()
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {

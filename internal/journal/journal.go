@@ -6,13 +6,11 @@
 // synced events, and is all that anyone is shown. When a batch fails, everything
 // appended since the last sync is void, and the owner copies durable to decided.
 //
-// A journal is also its owner's lock. Unless a method says otherwise, the lock
-// must be held to call it, and is held when the journal calls back.
+// The owner's [Mutex] guards the journal too. Unless a method says otherwise, the
+// lock must be held to call it, and is held when the journal calls back.
 package journal
 
 import (
-	"sync"
-
 	"github.com/runtimehost/runtime-host/internal/journal/index"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -50,13 +48,12 @@ type Weighty interface {
 
 // Journal is an open log and what is on its way into it.
 type Journal[E any] struct {
+	*Mutex // the owner's
+
 	env   *Env
 	dir   storage.Dir
 	codec Codec[E]
 	owner Owner[E]
-
-	mu    sync.Mutex
-	later []func()
 
 	log      *storage.Log // the flusher's, while flushing
 	end      storage.Position
@@ -78,22 +75,6 @@ type batch[E any] struct {
 	byKey   map[string][]int // into events
 	waiters []func(error)
 }
-
-// Lock takes the lock.
-func (j *Journal[E]) Lock() { j.mu.Lock() }
-
-// Unlock releases the lock, then runs what was left for Later.
-func (j *Journal[E]) Unlock() {
-	tasks := j.later
-	j.later = nil
-	j.mu.Unlock()
-	for _, task := range tasks {
-		task()
-	}
-}
-
-// Later runs a task as soon as the lock is released. Answers go out this way.
-func (j *Journal[E]) Later(task func()) { j.later = append(j.later, task) }
 
 // End is the position after the last durable event.
 func (j *Journal[E]) End() storage.Position { return j.end }

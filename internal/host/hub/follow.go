@@ -27,7 +27,7 @@ type follow struct {
 }
 
 func (h *Hub) follow(dispatchID string) {
-	d, open := h.book.Load().durable.Dispatches[dispatchID]
+	d, open := h.store.durable.Dispatches[dispatchID]
 	if open && h.follows[dispatchID] == nil && !h.draining {
 		f := &follow{Dispatch: d}
 		h.follows[dispatchID] = f
@@ -37,7 +37,7 @@ func (h *Hub) follow(dispatchID string) {
 
 func (h *Hub) unfollow(dispatchID string) {
 	if f := h.follows[dispatchID]; f != nil && f.stop != nil {
-		h.later(f.stop)
+		h.mu.Later(f.stop)
 	}
 	delete(h.follows, dispatchID)
 }
@@ -84,7 +84,7 @@ func (h *Hub) awaitFate(f *follow, delay time.Duration) {
 	}
 	h.locked(func() {
 		if f.stop = stop; h.follows[f.DispatchID] != f {
-			h.later(stop)
+			h.mu.Later(stop)
 		}
 	})
 }

@@ -18,7 +18,6 @@ package hub
 import (
 	"cmp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/host/hub/state"
@@ -41,12 +40,12 @@ type Options struct {
 // Hub is the mail, channels and tasks of one root, for one epoch.
 type Hub struct {
 	Options
-	env *journal.Env
-	// book is replaced when the log is opened, created or pruned. The lock of the
-	// current one guards all below.
-	book    atomic.Pointer[book]
+	env     *journal.Env
 	changes changes
 
+	mu journal.Mutex // guards all below, and the store's journal
+	// store is replaced when the log is opened, created or pruned.
+	store   *store
 	outbox  outbox
 	follows map[string]*follow // by dispatch
 	expiry  map[string]func()  // by channel, to cancel its timer
@@ -67,7 +66,7 @@ type Hub struct {
 func New(opts Options) *Hub {
 	h := &Hub{Options: opts, env: opts.Sessions.Host.Env, follows: map[string]*follow{}, expiry: map[string]func(){}, waiters: waiters{}}
 	h.outbox.lanes, h.outbox.parcels = map[laneKey]*lane{}, map[string]*parcel{}
-	h.book.Store(blankBook())
+	h.store = emptyStore()
 	return h
 }
 
@@ -76,30 +75,17 @@ func (h *Hub) Start() {
 	h.env.Go(func() { h.chore(0, func(*state.Step) (*state.Event, error) { return nil, nil }) })
 }
 
-// locked runs a task under the lock. The task may replace the book.
+// locked runs a task under the lock.
 func (h *Hub) locked(task func()) {
-	h.lock()
+	h.mu.Lock()
 	defer h.unlock()
 	task()
 }
 
-func (h *Hub) lock() {
-	for {
-		b := h.book.Load()
-		if b.Lock(); b == h.book.Load() {
-			return
-		}
-		b.Unlock()
-	}
-}
-
 func (h *Hub) unlock() {
 	h.settle()
-	h.book.Load().Unlock()
+	h.mu.Unlock()
 }
-
-// later runs a task once the lock is released.
-func (h *Hub) later(task func()) { h.book.Load().Later(task) }
 
 // enter runs the start of an operation under the lock, with the log open, or else with why it isn't.
 func (h *Hub) enter(start func(error)) { h.locked(func() { h.admit(start) }) }
@@ -134,11 +120,10 @@ func FindAgent(sessions *registry.Registry, ref string) (protocol.Session, error
 // settle follows every change: it tells the host whether the hub is at work,
 // finishes a Close, and sees to it that a hub which has been used comes to rest.
 func (h *Hub) settle() {
-	b := h.book.Load()
 	if h.draining && !h.closed && !h.pruning && h.outbox.flying == 0 {
 		h.recordDelivered()
 	}
-	if busy := !b.Quiet() || h.outbox.flying > 0 || h.pruning; busy != h.busy {
+	if busy := !h.store.quiet() || h.outbox.flying > 0 || h.pruning; busy != h.busy {
 		h.busy = busy
 		if busy {
 			h.Sessions.Busy(1)
@@ -149,7 +134,7 @@ func (h *Hub) settle() {
 	switch {
 	case h.draining && !h.busy && !h.closed:
 		h.finishClosing()
-	case h.used && h.rest == nil && b.exists && !h.draining:
+	case h.used && h.rest == nil && h.store.hasLog() && !h.draining:
 		h.used = false
 		h.rest = h.env.After(restAfter, func() { h.locked(h.tryRest) })
 	}
@@ -160,8 +145,8 @@ func (h *Hub) tryRest() {
 		return
 	}
 	// If this leaves something to write, the end of that batch counts as a use.
-	if h.recordDelivered(); h.book.Load().Quiet() {
-		h.book.Load().rest()
+	if h.recordDelivered(); h.store.quiet() {
+		h.store.rest()
 	}
 }
 
@@ -170,7 +155,7 @@ func (h *Hub) tryRest() {
 func (h *Hub) Close(done func()) {
 	h.locked(func() {
 		if h.draining = true; h.closed {
-			h.later(done)
+			h.mu.Later(done)
 		} else {
 			h.closing = append(h.closing, done)
 		}
@@ -179,7 +164,7 @@ func (h *Hub) Close(done func()) {
 
 func (h *Hub) finishClosing() {
 	h.closed = true
-	h.book.Load().close()
+	h.store.close()
 	if h.rest != nil {
 		h.rest()
 	}
@@ -191,9 +176,9 @@ func (h *Hub) finishClosing() {
 		h.unfollow(id)
 	}
 	h.waiters.wake(sortedKeys(h.waiters))
-	h.later(h.changes.stop)
+	h.mu.Later(h.changes.stop)
 	for _, done := range h.closing {
-		h.later(done)
+		h.mu.Later(done)
 	}
 }
 

@@ -25,8 +25,8 @@ func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*stat
 		if verdict == nil {
 			e, verdict = h.judge(attempt, decide)
 		}
-		answer := func(err error) { h.later(func() { finish(e, journal.Refusal(err)) }) }
-		h.book.Load().After(func(err error) {
+		answer := func(err error) { h.mu.Later(func() { finish(e, journal.Refusal(err)) }) }
+		h.store.afterSync(func(err error) {
 			switch {
 			case err != nil:
 				answer(err)
@@ -40,8 +40,7 @@ func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*stat
 }
 
 func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, error) {
-	b := h.book.Load()
-	step := &state.Step{View: b.view(b.decided, b.Find), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, Trouble: h.trouble, MaxHops: h.MaxHops}
+	step := &state.Step{View: h.store.decidedView(), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, Trouble: h.trouble, MaxHops: h.MaxHops}
 	if m := attempt.Mutation; m != nil {
 		h.watchSessions() // before any agent is looked up, so that no removal is missed
 		first, recorded, err := step.Recorded(m.Operation, m.ID)
@@ -58,7 +57,7 @@ func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, err
 		return e, err
 	case attempt.Stale:
 		return nil, journal.NotRecorded()
-	case !b.exists:
+	case !h.store.hasLog():
 		if err := h.create(); err != nil {
 			return nil, err
 		}
@@ -78,10 +77,10 @@ func (h *Hub) trouble(sessionID string) error {
 }
 
 func (h *Hub) record(e *state.Event, now time.Time) {
-	b := h.book.Load()
-	e.Seq, e.At, e.HostEpoch = b.decided.Seq+1, now, h.Sessions.Host.Epoch
-	b.decided.Apply(e)
-	b.Append(e)
+	st := h.store
+	e.Seq, e.At, e.HostEpoch = st.decided.Seq+1, now, h.Sessions.Host.Epoch
+	st.decided.Apply(e)
+	st.journal.Append(e)
 }
 
 // chore is a mutation of the host's own. It is tried until storage takes it.

@@ -69,7 +69,7 @@ func (h *Hub) Report(in *protocol.TaskReportInput, reply runner.Reply[protocol.D
 	var worker string
 	h.locked(func() {
 		if !h.draining && h.open() == nil {
-			worker = h.book.Load().decided.Dispatches[in.DispatchID].Worker
+			worker = h.store.decided.Dispatches[in.DispatchID].Worker
 		}
 	})
 	operate(h, protocol.OpTaskReport, in, reply,

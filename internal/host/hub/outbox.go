@@ -148,7 +148,7 @@ func (h *Hub) land(l *lane, delivered int, err error) {
 	switch {
 	case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionAborted), l.specs && errors.Is(err, protocol.ErrSessionDamaged):
 		if p := h.retire(l); l.specs {
-			h.later(func() { h.reportFor(p.DispatchID, failure(err)) })
+			h.mu.Later(func() { h.reportFor(p.DispatchID, failure(err)) })
 		}
 	case err != nil:
 		h.stall(l, err)
@@ -204,7 +204,7 @@ func (p *parcel) answer(err error) {
 
 // recordDelivered is put off until there is another batch, so that it costs no sync of its own.
 func (h *Hub) recordDelivered() {
-	if ids := h.outbox.delivered; len(ids) > 0 && h.book.Load().exists {
+	if ids := h.outbox.delivered; len(ids) > 0 && h.store.hasLog() {
 		h.outbox.delivered = nil
 		h.record(&state.Event{Type: state.Delivered, IDs: ids}, h.env.Now())
 	}

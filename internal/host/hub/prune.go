@@ -18,26 +18,26 @@ const rewriteBytes = 1 << 20
 // old one's place. Other operations of the hub wait meanwhile.
 func (h *Hub) Prune(in *protocol.HubPruneInput, reply runner.Reply[protocol.HubPruneResult]) {
 	answer := func(result protocol.HubPruneResult, err error) {
-		h.later(func() { reply(result, journal.Refusal(err)) })
+		h.mu.Later(func() { reply(result, journal.Refusal(err)) })
 	}
 	h.enter(func(err error) {
-		b := h.book.Load()
+		st := h.store
 		if err == nil && !in.DryRun && journal.NewAttempt(protocol.OpHubPrune.Operation, in, h.Sessions.Host.Epoch).Stale {
 			err = journal.NotRecorded()
 		}
-		if err != nil || !b.exists {
+		if err != nil || !st.hasLog() {
 			answer(protocol.HubPruneResult{}, err)
 			return
 		}
 		h.recordDelivered()
 		h.pruning = true
-		b.After(func(error) {
+		st.afterSync(func(error) {
 			// Nothing is appended from now on, so the durable state can be read without the lock.
 			h.env.Go(func() {
-				result, err := h.rewrite(b, in)
+				result, err := h.rewrite(st, in)
 				h.locked(func() {
 					if err == nil && !in.DryRun && result != (protocol.HubPruneResult{}) {
-						err = h.replace(b)
+						err = h.replace(st)
 					}
 					answer(result, err)
 					h.resume()
@@ -48,7 +48,7 @@ func (h *Hub) Prune(in *protocol.HubPruneInput, reply runner.Reply[protocol.HubP
 }
 
 func (h *Hub) resume() {
-	if h.book.Load().looked {
+	if h.store.looked {
 		_ = h.env.FS.RemoveAll(h.path(newDir)) // or else by the next host
 	}
 	held := h.held
@@ -59,11 +59,11 @@ func (h *Hub) resume() {
 }
 
 // rewrite makes the new log and its cache, unless this is a dry run or nothing would go.
-func (h *Hub) rewrite(b *book, in *protocol.HubPruneInput) (none protocol.HubPruneResult, err error) {
+func (h *Hub) rewrite(st *store, in *protocol.HubPruneInput) (none protocol.HubPruneResult, err error) {
 	now := h.env.Now()
 	header := state.Event{At: now, HostEpoch: h.Sessions.Host.Epoch}
-	p := state.NewPruning(b.durable, now.Add(-protocol.Millis(in.OlderThanMs)), header, h.hasLeft)
-	before, err := h.replay(b, func(e *state.Event) error {
+	p := state.NewPruning(st.durable, now.Add(-protocol.Millis(in.OlderThanMs)), header, h.hasLeft)
+	before, err := h.replay(st, func(e *state.Event) error {
 		p.Survey(e)
 		return nil
 	})
@@ -80,7 +80,7 @@ func (h *Hub) rewrite(b *book, in *protocol.HubPruneInput) (none protocol.HubPru
 		}
 		defer out.log.Close()
 	}
-	if _, err := h.replay(b, func(e *state.Event) error { return out.add(p.Sift(e), rewriteBytes) }); err != nil || p.Result == none {
+	if _, err := h.replay(st, func(e *state.Event) error { return out.add(p.Sift(e), rewriteBytes) }); err != nil || p.Result == none {
 		return none, err
 	}
 	if err := out.add(p.Finish(), 0); err != nil {
@@ -90,7 +90,7 @@ func (h *Hub) rewrite(b *book, in *protocol.HubPruneInput) (none protocol.HubPru
 		return p.Result, nil
 	}
 	// Reading it back checks it, and builds its index while the lock is free.
-	rewritten, err := h.readBook(newDir)
+	rewritten, err := h.openStore(newDir)
 	if err != nil {
 		return none, err
 	}
@@ -99,8 +99,8 @@ func (h *Hub) rewrite(b *book, in *protocol.HubPruneInput) (none protocol.HubPru
 }
 
 // replay passes every durable event to visit, and returns the size of their lines.
-func (h *Hub) replay(b *book, visit func(*state.Event) error) (size int64, err error) {
-	_, readErr := b.Read(storage.Start(), func(record storage.Record) bool {
+func (h *Hub) replay(st *store, visit func(*state.Event) error) (size int64, err error) {
+	_, readErr := st.journal.Read(storage.Start(), func(record storage.Record) bool {
 		var e *state.Event
 		if e, err = decode(record); err == nil {
 			err = visit(e)
@@ -135,16 +135,16 @@ func (o *output) add(events []*state.Event, size int) (err error) {
 }
 
 // replace swaps the logs. Whichever step fails, the hub goes on as a new host would after a crash there.
-func (h *Hub) replace(b *book) error {
-	if b.Spoiled() {
+func (h *Hub) replace(st *store) error {
+	if st.journal.Spoiled() {
 		return errors.New("the hub's log still holds the bytes of a failed write")
 	}
 	files := h.env.FS
 	if err := errors.Join(files.RemoveAll(h.path(oldDir)), files.SyncDir(h.Sessions.Root)); err != nil {
 		return err
 	}
-	b.Close()
-	h.install(blankBook())
+	st.journal.Close()
+	h.store = emptyStore()
 	err := files.Rename(h.path(logDir), h.path(oldDir))
 	if err == nil {
 		err = files.SyncDir(h.Sessions.Root)

@@ -19,20 +19,20 @@ type Ready[R any] func(read func() (R, error))
 func view[R any](h *Hub, look func(*state.View) (R, error)) (result R, err error) {
 	var v state.View
 	refresh := func() {
-		b, pause := h.book.Load(), v.Pause
-		v = b.view(b.durable, b.FindDurable)
+		pause := v.Pause
+		v = h.store.durableView()
 		if v.Pause = pause; err != nil {
 			v.Find = func(string) ([]*state.Event, error) { return nil, err }
 		}
 	}
-	h.lock()
+	h.mu.Lock()
 	defer h.unlock()
 	if err = h.readable(); err != nil {
 		return result, journal.Refusal(err)
 	}
 	v.Pause = func() {
 		h.unlock()
-		h.lock()
+		h.mu.Lock()
 		err = h.readable()
 		refresh()
 	}
@@ -71,17 +71,16 @@ func query[R any](h *Hub, until wait, ready Ready[R], look func(*state.View) (R,
 	answer := func() {
 		if !ended {
 			end()
-			h.later(func() { ready(func() (R, error) { return view(h, look) }) })
+			h.mu.Later(func() { ready(func() (R, error) { return view(h, look) }) })
 		}
 	}
 	w.wake = func() {
-		b := h.book.Load()
-		if v := b.view(b.durable, b.FindDurable); h.draining || until.over(&v) {
+		if v := h.store.durableView(); h.draining || until.over(&v) {
 			answer()
 		}
 	}
 	h.enter(func(refusal error) {
-		h.book.Load().After(func(error) {
+		h.store.afterSync(func(error) {
 			if ended || refusal != nil || until.ms == 0 {
 				answer()
 				return
@@ -237,7 +236,7 @@ type Cursor struct {
 // with no lock held, whenever there may be more.
 func (h *Hub) NewCursor(agentID string, wake func()) (*Cursor, error) {
 	h.watchSessions()
-	c := &Cursor{hub: h, agent: agentID, waiter: waiter{func() { h.later(wake) }}}
+	c := &Cursor{hub: h, agent: agentID, waiter: waiter{func() { h.mu.Later(wake) }}}
 	return view(h, func(*state.View) (*Cursor, error) {
 		h.waiters.add(inboxTopic(agentID), &c.waiter)
 		return c, nil

@@ -80,7 +80,7 @@ func (h *Hub) dismiss(agent string) {
 		h.waiters.wake([]string{inboxTopic(agent)})
 		for _, d := range s.OpenDispatches(agent) {
 			if d.Spec == "" {
-				h.later(func() { h.reportFor(d.DispatchID, failure(errGone)) })
+				h.mu.Later(func() { h.reportFor(d.DispatchID, failure(errGone)) })
 			}
 		}
 		return s.Leave(agent), nil
@@ -89,7 +89,7 @@ func (h *Hub) dismiss(agent string) {
 
 // armExpiry gives a channel one timer for as long as it is active and can expire.
 func (h *Hub) armExpiry(id string) {
-	c, active := h.book.Load().durable.Channels[id]
+	c, active := h.store.durable.Channels[id]
 	switch cancel := h.expiry[id]; {
 	case !active && cancel != nil:
 		cancel()

@@ -93,7 +93,7 @@ func decode(record storage.Record) (protocol.Event, error) {
 func Open(host *Host, dir string, observer Observer) (*Runner, error) {
 	r := &Runner{host: host, observer: observer, secrets: secrets{env: host.Env, dir: dir}}
 	var err error
-	if r.journal, err = journal.Open(host.Env, dir, Codec, (*owner)(r)); err != nil {
+	if r.journal, err = journal.Open(host.Env, new(journal.Mutex), dir, Codec, (*owner)(r)); err != nil {
 		return nil, err
 	}
 	if r.durable.Session.SessionID == "" {

@@ -26,63 +26,56 @@ const (
 	oldDir = "hub.old"
 )
 
-// book is a log and its two states. Without a log, its journal is only a lock.
-type book struct {
-	*journal.Journal[*state.Event]
+// store is the hub's log and the two states built from it.
+type store struct {
+	// journal is nil until the log is open, and in a root that has none.
+	journal          *journal.Journal[*state.Event]
 	durable, decided *state.State
 	// hub is nil while the log is replayed.
 	hub *Hub
 	// looked is set once it is known whether the log exists.
-	looked, exists bool
-	damage         error
+	looked bool
+	damage error
 	// touched is what the batch being applied has changed, for waiters.
 	touched []string
 }
 
-func blankBook() *book {
-	return &book{Journal: new(journal.Journal[*state.Event]), durable: state.New(), decided: state.New()}
+func emptyStore() *store {
+	return &store{durable: state.New(), decided: state.New()}
 }
 
 func decode(record storage.Record) (*state.Event, error) { return state.Decode(record.JSON) }
 
 func (h *Hub) path(dir string) string { return filepath.Join(h.Sessions.Root, dir) }
 
-func (h *Hub) readBook(dir string) (b *book, err error) {
-	b = &book{looked: true, exists: true}
+func (h *Hub) openStore(dir string) (st *store, err error) {
+	st = &store{looked: true}
 	codec := journal.Codec[*state.Event]{Append: (*state.Event).Append, Decode: decode, Keys: state.Keys}
-	b.Journal, err = journal.Open(h.env, h.path(dir), codec, b)
-	return b, err
-}
-
-// install hands the lock over to another book. The old one stays locked until
-// that is released, so its answers too go out with no lock held.
-func (h *Hub) install(b *book) {
-	b.Lock()
-	b.Later(h.book.Swap(b).Unlock)
+	st.journal, err = journal.Open(h.env, &h.mu, h.path(dir), codec, st)
+	return st, err
 }
 
 // open reads the log, if there is one and it has not been read.
 func (h *Hub) open() error {
-	blank := h.book.Load()
-	if h.used = true; blank.looked {
-		return blank.damage
+	if h.used = true; h.store.looked {
+		return h.store.damage
 	}
 	exists, err := h.tidy()
 	if err != nil || !exists {
-		blank.looked = err == nil
+		h.store.looked = err == nil
 		return err
 	}
-	b, err := h.readBook(logDir)
+	st, err := h.openStore(logDir)
 	if _, damaged := errors.AsType[*storage.Damage](err); damaged {
 		h.env.Log.Error("the hub's log can't be opened; sessions work, but mail, channels and tasks don't", "error", err)
-		blank.looked, blank.damage = true, err
+		h.store.looked, h.store.damage = true, err
 	}
 	if err != nil {
 		return err
 	}
-	b.hub, b.decided = h, b.durable.Clone()
-	h.install(b)
-	h.takeUp(b.durable)
+	st.hub, st.decided = h, st.durable.Clone()
+	h.store = st
+	h.takeUp(st.durable)
 	return nil
 }
 
@@ -121,7 +114,7 @@ func (h *Hub) create() error {
 	if err == nil {
 		err = h.env.FS.Rename(h.path(newDir), h.path(logDir))
 	}
-	h.book.Load().looked = false
+	h.store.looked = false
 	return cmp.Or(err, h.open())
 }
 
@@ -146,44 +139,67 @@ func (h *Hub) takeUp(s *state.State) {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func (b *book) view(s *state.State, find func(string) ([]*state.Event, error)) state.View {
-	if !b.exists {
-		find = func(string) ([]*state.Event, error) { return nil, nil }
+func (st *store) hasLog() bool { return st.journal != nil }
+
+func findNothing(string) ([]*state.Event, error) { return nil, nil }
+
+func (st *store) durableView() state.View {
+	if !st.hasLog() {
+		return state.View{State: st.durable, Find: findNothing}
 	}
-	return state.View{State: s, Find: find}
+	return state.View{State: st.durable, Find: st.journal.FindDurable}
 }
 
-func (b *book) rest() {
-	if b.exists {
-		b.Rest()
+func (st *store) decidedView() state.View {
+	if !st.hasLog() {
+		return state.View{State: st.decided, Find: findNothing}
+	}
+	return state.View{State: st.decided, Find: st.journal.Find}
+}
+
+// quiet reports whether nothing is being written or waits to be.
+func (st *store) quiet() bool { return !st.hasLog() || st.journal.Quiet() }
+
+// afterSync calls done once all that has been appended is durable or has failed.
+func (st *store) afterSync(done func(error)) {
+	if st.hasLog() {
+		st.journal.After(done)
+	} else {
+		done(nil)
 	}
 }
 
-func (b *book) close() {
-	if b.exists {
-		b.Rest()
-		b.Close()
+func (st *store) rest() {
+	if st.hasLog() {
+		st.journal.Rest()
+	}
+}
+
+func (st *store) close() {
+	if st.hasLog() {
+		st.journal.Rest()
+		st.journal.Close()
 	}
 }
 
 // Restore implements [journal.Owner].
-func (b *book) Restore(checkpoint []byte) error {
-	if b.durable = state.New(); checkpoint == nil {
+func (st *store) Restore(checkpoint []byte) error {
+	if st.durable = state.New(); checkpoint == nil {
 		return nil
 	}
-	return json.Unmarshal(checkpoint, b.durable)
+	return json.Unmarshal(checkpoint, st.durable)
 }
 
 // Checkpoint implements [journal.Owner].
-func (b *book) Checkpoint() ([]byte, error) { return json.Marshal(b.durable) }
+func (st *store) Checkpoint() ([]byte, error) { return json.Marshal(st.durable) }
 
 // Prepare implements [journal.Owner].
-func (b *book) Prepare() {}
+func (st *store) Prepare() {}
 
 // Apply implements [journal.Owner]. Only now, that an event is durable, does the hub act on it.
-func (b *book) Apply(e *state.Event) {
-	b.durable.Apply(e)
-	h := b.hub
+func (st *store) Apply(e *state.Event) {
+	st.durable.Apply(e)
+	h := st.hub
 	if h == nil {
 		return
 	}
@@ -191,27 +207,27 @@ func (b *book) Apply(e *state.Event) {
 		h.post(d)
 	}
 	for _, c := range e.Mails {
-		b.touched = append(b.touched, inboxTopic(c.Reader))
+		st.touched = append(st.touched, inboxTopic(c.Reader))
 	}
 	if id := e.ChannelID(); id != "" {
 		h.armExpiry(id)
-		b.touched = append(b.touched, channelTopic(id))
+		st.touched = append(st.touched, channelTopic(id))
 	}
 	if e.Type == state.TaskReported {
 		h.unfollow(e.Dispatch.DispatchID)
-		b.touched = append(b.touched, jobTopic(e.Job.JobID))
+		st.touched = append(st.touched, jobTopic(e.Job.JobID))
 	}
 }
 
 // Settled implements [journal.Owner].
-func (b *book) Settled(err error) {
-	h := b.hub
+func (st *store) Settled(err error) {
+	h := st.hub
 	if err != nil {
 		h.env.Log.Error("writing the hub's log failed; nothing in that batch is acknowledged", "error", err)
-		b.decided = b.durable.Clone()
+		st.decided = st.durable.Clone()
 	}
-	h.waiters.wake(b.touched)
-	b.touched, h.used = nil, true
+	h.waiters.wake(st.touched)
+	st.touched, h.used = nil, true
 	if h.draining { // closing has to wait for this batch's callbacks
 		h.env.Go(func() { h.locked(func() {}) })
 	} else {
