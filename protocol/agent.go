@@ -3,6 +3,8 @@ package protocol
 import (
 	"encoding/json"
 	"slices"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // AgentInfo is what the host knows of an acp session's agent.
@@ -105,20 +107,20 @@ type Hook struct {
 // RunsAt reports whether the hook belongs to a phase.
 func (h Hook) RunsAt(phase HookPhase) bool { return h.On == nil || slices.Contains(h.On, phase) }
 
-func (h *Hook) check() *fieldError {
+func (h *Hook) check() *codec.FieldError {
 	if len(h.Command) == 0 || h.Command[0] == "" {
-		return invalid("must name a program").in("command")
+		return codec.Invalid("must name a program").In("command")
 	}
 	return nil
 }
 
-func checkHooks(hooks []Hook) *fieldError {
+func checkHooks(hooks []Hook) *codec.FieldError {
 	if len(hooks) > MaxHooks {
-		return tooLarge("lists %d hooks, and the limit is %d", len(hooks), MaxHooks).in("hooks")
+		return codec.TooLarge("lists %d hooks, and the limit is %d", len(hooks), MaxHooks).In("hooks")
 	}
 	for i, hook := range hooks {
 		if slices.ContainsFunc(hooks[:i], func(h Hook) bool { return h.Name == hook.Name }) {
-			return invalid("has the name %q twice; give each hook its own", hook.Name).in("hooks")
+			return codec.Invalid("has the name %q twice; give each hook its own", hook.Name).In("hooks")
 		}
 	}
 	return nil

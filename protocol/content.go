@@ -3,6 +3,8 @@ package protocol
 import (
 	"path"
 	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // Content is what a message says.
@@ -59,7 +61,7 @@ func (c Content) Size() int {
 }
 
 // check also reduces the content to the form in which it is stored and compared.
-func (c *Content) check() *fieldError {
+func (c *Content) check() *codec.FieldError {
 	if c.DisplayText == c.Text {
 		c.DisplayText = ""
 	}
@@ -72,11 +74,11 @@ func (c *Content) check() *fieldError {
 	items := len(c.Attachments) + len(c.Quotes)
 	switch {
 	case c.Text == "" && items == 0:
-		return invalid("is empty; give text, an attachment or a quote").in("text")
+		return codec.Invalid("is empty; give text, an attachment or a quote").In("text")
 	case items > MaxContentItems:
-		return tooLarge("has %d attachments and quotes, and the limit is %d; send fewer", items, MaxContentItems)
+		return codec.TooLarge("has %d attachments and quotes, and the limit is %d; send fewer", items, MaxContentItems)
 	case c.Size() > MaxMessageBytes:
-		return tooLarge("holds %d bytes, and the limit is 1 MiB; put the bulk in a file and attach it", c.Size())
+		return codec.TooLarge("holds %d bytes, and the limit is 1 MiB; put the bulk in a file and attach it", c.Size())
 	}
 	return nil
 }

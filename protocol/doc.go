@@ -1,12 +1,9 @@
 // Package protocol is the vocabulary that hosts and clients share: frames,
 // operations, events, errors and limits as Go types.
 //
-// One set of struct tags describes both the wire (msgpack) and the ledger (JSON):
-//
-//	json:"name"           a required field
-//	json:"name,omitzero"  an optional one; a nil list is absent, an empty list is []
-//	is:"rule"             what the host accepts in an input (see rules.go)
-//	secret:"true"         never recorded, and no part of an input's fingerprint
+// One set of struct tags describes both the wire (msgpack) and the ledger (JSON).
+// A field with omitzero is optional: a nil list is absent, and an empty list is [].
+// The tag `is` names a rule for inputs, and `secret` marks what is never recorded.
 //
 // A session is the fold of its events: [Snapshot.Apply] is the step that the
 // host, its recovery, the ledger commands and clients all take.

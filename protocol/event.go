@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // Event is one line of a ledger. On the wire and on disk, the header, the type
@@ -89,10 +91,7 @@ func (e Event) AppendJSON(dst []byte) ([]byte, error) {
 	case *RawEvent:
 		return append(dst, body.JSON...), nil
 	}
-	w := jsonWriter{buf: append(dst, '{')}
-	w.fields(reflect.ValueOf(&eventHead{e.Seq, e.Type(), e.At, e.HostEpoch, e.QueueRevision, e.Mutation}).Elem())
-	w.fields(reflect.ValueOf(e.Body).Elem())
-	return append(w.buf, '}'), w.err
+	return wire.AppendJSON(dst, &eventHead{e.Seq, e.Type(), e.At, e.HostEpoch, e.QueueRevision, e.Mutation}, e.Body)
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -100,7 +99,7 @@ func (e Event) MarshalJSON() ([]byte, error) { return e.AppendJSON(nil) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	packed, err := appendPacked(make([]byte, 0, len(data)+len(data)/4), data)
+	packed, err := codec.FromJSON(make([]byte, 0, len(data)+len(data)/4), data)
 	if err != nil {
 		return err
 	}
@@ -110,18 +109,26 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (d *decoder) event(e *Event) *fieldError {
-	start := d.offset()
+// eventJSON spares a ledger's line a copy.
+func eventJSON(v reflect.Value) ([]byte, error) {
+	e, _ := reflect.TypeAssert[Event](v)
+	if raw, ok := e.Body.(*RawEvent); ok {
+		return raw.JSON, nil
+	}
+	return e.AppendJSON(nil)
+}
+
+func decodeEvent(pointer any, read func(any) *codec.FieldError) *codec.FieldError {
+	e := pointer.(*Event)
 	var head eventHead
-	if err := d.value(reflect.ValueOf(&head).Elem(), ""); err != nil {
+	if err := read(&head); err != nil {
 		return err
 	}
-	d.seek(start)
 	e.EventHeader, e.Body = head.header(), newEventBody(head.Type)
 	if e.Body == nil {
 		raw := &RawEvent{Type: head.Type}
 		e.Body = raw
-		return d.value(reflect.ValueOf(&raw.JSON).Elem(), "")
+		return read(&raw.JSON)
 	}
-	return d.value(reflect.ValueOf(e.Body).Elem(), "")
+	return read(e.Body)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // Frame is the body of one frame: a msgpack map with a "kind".
@@ -138,16 +140,14 @@ func (*ErrorFrame) FrameKind() string { return "error" }
 // AppendFrame appends a frame's body, without its length. A json.RawMessage
 // anywhere in it is sent as the value that it spells.
 func AppendFrame(dst []byte, frame Frame) ([]byte, error) {
-	w := newPacker(dst)
-	defer w.release()
-	w.object(reflect.ValueOf(frame).Elem(), frame.FrameKind())
-	if size := len(w.buf) - len(dst); w.err == nil && size > MaxFrameBytes {
-		w.err = Errorf(ErrLimitExceeded, "the %s would take %d bytes, and the limit of a frame is 16 MiB; ask for or send less at a time", frame.FrameKind(), size)
+	buf, err := wire.AppendMsgpack(dst, "kind", frame.FrameKind(), frame)
+	if size := len(buf) - len(dst); err == nil && size > MaxFrameBytes {
+		err = Errorf(ErrLimitExceeded, "the %s would take %d bytes, and the limit of a frame is 16 MiB; ask for or send less at a time", frame.FrameKind(), size)
 	}
-	if w.err != nil {
-		return dst, w.err
+	if err != nil {
+		return dst, err
 	}
-	return w.buf, nil
+	return buf, nil
 }
 
 // DecodeClientFrame decodes a [*Hello] or a [*Request], trusting nothing in
@@ -161,14 +161,14 @@ func DecodeClientFrame(body []byte) (Frame, error) {
 }
 
 func decodeClientFrame(body []byte) (Frame, error) {
-	if _, err := scan(body); err != nil {
+	if _, err := codec.Scan(body); err != nil {
 		return nil, err
 	}
 	frame, kind, err := decodeFrame(body, clientFrames)
 	switch f := frame.(type) {
 	case nil:
 		if err == nil {
-			err = fmt.Errorf("the kind %q is unknown; a client sends hello, then request", clip(kind))
+			err = fmt.Errorf("the kind %q is unknown; a client sends hello, then request", codec.Clip(kind))
 		}
 	case *Request:
 		if id, _ := f.RequestID.(Raw); !id.isRequestID() {
@@ -189,8 +189,8 @@ func decodeFrame(body []byte, known []Frame) (Frame, string, error) {
 	var head struct {
 		Kind string `json:"kind"`
 	}
-	if err := decode(body, &head, false); err != nil {
-		return nil, "", err.in("frame")
+	if err := wire.Decode(body, &head); err != nil {
+		return nil, "", err.In("frame")
 	}
 	if head.Kind == "" {
 		return nil, "", errors.New("the frame has no kind")
@@ -198,8 +198,8 @@ func decodeFrame(body []byte, known []Frame) (Frame, string, error) {
 	for _, model := range known {
 		if model.FrameKind() == head.Kind {
 			frame := reflect.New(reflect.TypeOf(model).Elem()).Interface().(Frame)
-			if err := decode(body, frame, false); err != nil {
-				return nil, head.Kind, err.in(head.Kind)
+			if err := wire.Decode(body, frame); err != nil {
+				return nil, head.Kind, err.In(head.Kind)
 			}
 			return frame, head.Kind, nil
 		}

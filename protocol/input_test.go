@@ -5,11 +5,13 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 func packed(t *testing.T, text string) Raw {
 	t.Helper()
-	raw, err := appendPacked(nil, []byte(text))
+	raw, err := codec.FromJSON(nil, []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,8 +67,10 @@ func TestEveryEnumOfAnInputIsChecked(t *testing.T) {
 		case reflect.Pointer, reflect.Slice:
 			visit(where, typ.Elem())
 		case reflect.Struct:
-			for _, f := range layoutOf(typ).fields {
-				visit(where+"."+f.name, typ.FieldByIndex(f.index).Type)
+			for _, f := range reflect.VisibleFields(typ) {
+				if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+					visit(where+"."+name, f.Type)
+				}
 			}
 		case reflect.String:
 			// An unknown kind of channel is not_found, which is the hub's to say.
@@ -77,5 +81,14 @@ func TestEveryEnumOfAnInputIsChecked(t *testing.T) {
 	}
 	for _, op := range Operations() {
 		visit(op.Name, op.Input)
+	}
+}
+
+// The first release rounded these numbers, and ledgers hold the result.
+func TestAServersMetaKeepsItsReleasedFingerprint(t *testing.T) {
+	in, err := OpSessionCreate.DecodeInput(packed(t, `{"backend":{"kind":"acp","command":["a"],"mcpServers":[{"name":"n","url":"u",
+		"_meta":{"z":"<é>","a":[12345678901234567890,1e21,1e15,1e-7,-0.0,0.5,9007199254740993]}}]}}`))
+	if want := "b4c51db0f36a4785a0fa7cb65816cdf8"; err != nil || Fingerprint(in) != want {
+		t.Errorf("got %s, %v; want %s", Fingerprint(in), err, want)
 	}
 }

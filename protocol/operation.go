@@ -3,6 +3,8 @@ package protocol
 import (
 	"reflect"
 	"slices"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // Op is an operation whose input is an I and whose result is an R.
@@ -55,7 +57,7 @@ func fenced[I, R any](name, idField string) Op[I, R] {
 // Origin is part of every mutation's input.
 type Origin struct {
 	// OriginHostEpoch is the epoch in which the mutation was first sent.
-	OriginHostEpoch string `json:"originHostEpoch,omitzero" is:"filled"`
+	OriginHostEpoch string `json:"originHostEpoch,omitzero" is:"filled" meaning:"none"`
 }
 
 // Epoch gives code that handles any mutation access to OriginHostEpoch.
@@ -78,8 +80,7 @@ func (op Operation) ID(input any) *string {
 	if op.IDField == "" {
 		return nil
 	}
-	v := reflect.ValueOf(input).Elem()
-	return v.FieldByIndex(layoutOf(v.Type()).byName[op.IDField].index).Addr().Interface().(*string)
+	return codec.Field(input, op.IDField).(*string)
 }
 
 // DecodeInput checks a request's input as a host does, and returns it in its
@@ -89,16 +90,16 @@ func (op Op[I, R]) DecodeInput(raw Raw) (*I, error) {
 	if len(raw) == 0 {
 		raw = Raw{0x80}
 	}
-	if count, err := scan(raw); err != nil {
+	if count, err := codec.Scan(raw); err != nil {
 		return nil, Errorf(ErrInvalidRequest, "input: %v", err)
 	} else if count > MaxInputValues {
 		return nil, Errorf(ErrLimitExceeded, "input holds %d keys and values, and the limit is %d; send less at a time", count, MaxInputValues)
 	}
-	if err := decode(raw, input, true); err != nil {
-		return nil, err.refusal()
+	if err := wire.DecodeInput(raw, input); err != nil {
+		return nil, refusal(err)
 	}
 	if op.NeedsEpoch && *any(input).(Mutator).Epoch() == "" {
-		return nil, invalid("is missing; send the hostEpoch of the handshake").in("originHostEpoch").refusal()
+		return nil, refusal(codec.Invalid("is missing; send the hostEpoch of the handshake").In("originHostEpoch"))
 	}
 	return input, nil
 }

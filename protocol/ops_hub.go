@@ -1,5 +1,7 @@
 package protocol
 
+import "github.com/runtimehost/runtime-host/protocol/internal/codec"
+
 // Operations on agents, mail and channels. A field that holds an agent takes a
 // session's id or its name; answers hold ids.
 var (
@@ -28,7 +30,7 @@ type SessionSpawnInput struct {
 	Access      *Access     `json:"access,omitzero"`
 }
 
-func (in *SessionSpawnInput) check() *fieldError { return checkOptionSize(in) }
+func (in *SessionSpawnInput) check() *codec.FieldError { return checkOptionSize(in) }
 
 // AgentBindInput starts or ends the flow of an agent's unacknowledged and
 // future mail to a connection, as [MailFrame]. Either may be repeated.
@@ -50,23 +52,23 @@ type MailSendInput struct {
 	Body    string `json:"body"`
 }
 
-func (in *MailSendInput) check() *fieldError {
+func (in *MailSendInput) check() *codec.FieldError {
 	if len(in.To) > 4*MaxNameLength {
-		return invalid("is %q, which is neither an agent nor a job", clip(in.To)).in("to")
+		return codec.Invalid("is %q, which is neither an agent nor a job", codec.Clip(in.To)).In("to")
 	}
 	return checkText("body", len(in.Subject)+len(in.Body))
 }
 
-func checkText(field string, size int) *fieldError {
+func checkText(field string, size int) *codec.FieldError {
 	if size > MaxMessageBytes {
-		return tooLarge("holds %d bytes, and the limit is 1 MiB; put the bulk in a file and name that", size).in(field)
+		return codec.TooLarge("holds %d bytes, and the limit is 1 MiB; put the bulk in a file and name that", size).In(field)
 	}
 	return nil
 }
 
-func checkLabel(field, text string) *fieldError {
+func checkLabel(field, text string) *codec.FieldError {
 	if len(text) > MaxLabelBytes {
-		return tooLarge("holds %d bytes, and the limit is %d; shorten it", len(text), MaxLabelBytes).in(field)
+		return codec.TooLarge("holds %d bytes, and the limit is %d; shorten it", len(text), MaxLabelBytes).In(field)
 	}
 	return nil
 }
@@ -121,7 +123,7 @@ type ChannelPostInput struct {
 	Audience []string `json:"audience,omitzero" is:"name"`
 }
 
-func (in *ChannelPostInput) check() *fieldError { return checkText("text", len(in.Text)) }
+func (in *ChannelPostInput) check() *codec.FieldError { return checkText("text", len(in.Text)) }
 
 // ChannelReadInput asks for a page of a channel's history.
 type ChannelReadInput struct {
@@ -146,7 +148,7 @@ type ChannelCloseInput struct {
 	Reason    string `json:"reason,omitzero"`
 }
 
-func (in *ChannelCloseInput) check() *fieldError { return checkLabel("reason", in.Reason) }
+func (in *ChannelCloseInput) check() *codec.FieldError { return checkLabel("reason", in.Reason) }
 
 // ChannelListInput asks for a page of channels, oldest first.
 type ChannelListInput struct {

@@ -1,6 +1,10 @@
 package protocol
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
+)
 
 // Operations on sessions and their ledgers.
 var (
@@ -22,19 +26,19 @@ var (
 // default (the session's, else the host's); an empty map means none.
 type Env map[string]string
 
-func (e *Env) check() *fieldError {
+func (e *Env) check() *codec.FieldError {
 	size := 0
 	for name, value := range *e {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return invalid("has the name %q, which no variable can have", clip(name))
+			return codec.Invalid("has the name %q, which no variable can have", codec.Clip(name))
 		}
 		if strings.ContainsRune(value, 0) {
-			return invalid("holds a NUL character, which no variable can").in(clip(name))
+			return codec.Invalid("holds a NUL character, which no variable can").In(codec.Clip(name))
 		}
 		size += len(name) + len(value)
 	}
 	if size > MaxOptionBytes {
-		return tooLarge("holds %d bytes, and the limit is 1 MiB; pass fewer variables", size)
+		return codec.TooLarge("holds %d bytes, and the limit is 1 MiB; pass fewer variables", size)
 	}
 	return nil
 }
@@ -63,7 +67,7 @@ type SessionCreateInput struct {
 	Model        string  `json:"model,omitzero" is:"filled"`
 }
 
-func (in *SessionCreateInput) check() *fieldError {
+func (in *SessionCreateInput) check() *codec.FieldError {
 	if in.Backend == nil {
 		in.Backend = &Backend{Kind: BackendShell}
 	}
@@ -73,7 +77,7 @@ func (in *SessionCreateInput) check() *fieldError {
 			set  bool
 		}{{"hubTools", in.HubTools}, {"mode", in.Mode != ""}, {"model", in.Model != ""}} {
 			if option.set {
-				return invalid("is for the acp backend, not %s; leave it out", in.Backend.Kind).in(option.name)
+				return codec.Invalid("is for the acp backend, not %s; leave it out", in.Backend.Kind).In(option.name)
 			}
 		}
 	}
@@ -97,16 +101,16 @@ type SessionUpdateInput struct {
 	Model        string      `json:"model,omitzero" is:"filled"`
 }
 
-func (in *SessionUpdateInput) check() *fieldError {
+func (in *SessionUpdateInput) check() *codec.FieldError {
 	if err := checkHooks(in.Hooks); err != nil {
 		return err
 	}
 	return checkOptionSize(in)
 }
 
-func checkOptionSize(input any) *fieldError {
-	if size := len(meaning(input)); size > MaxOptionBytes {
-		return tooLarge("holds %d bytes of options, and the limit is 1 MiB; move long commands into files", size)
+func checkOptionSize(input any) *codec.FieldError {
+	if size := len(wire.Meaning(input)); size > MaxOptionBytes {
+		return codec.TooLarge("holds %d bytes of options, and the limit is 1 MiB; move long commands into files", size)
 	}
 	return nil
 }
@@ -133,9 +137,9 @@ type SessionQueryInput struct {
 	OmitQueue bool `json:"omitQueue,omitzero"`
 }
 
-func (in *SessionQueryInput) check() *fieldError {
+func (in *SessionQueryInput) check() *codec.FieldError {
 	if (in.SessionID == "") == (in.Name == "") {
-		return invalid("needs either sessionId or name")
+		return codec.Invalid("needs either sessionId or name")
 	}
 	return nil
 }
@@ -182,12 +186,12 @@ type Transcript struct {
 	Turns *int           `json:"turns,omitzero"` // with tail
 }
 
-func (t *Transcript) check() *fieldError {
+func (t *Transcript) check() *codec.FieldError {
 	switch {
 	case (t.Seq != nil) != (t.Kind == TranscriptAfter):
-		return invalid(`is needed with the kind "after", and with no other`).in("seq")
+		return codec.Invalid(`is needed with the kind "after", and with no other`).In("seq")
 	case (t.Turns != nil) != (t.Kind == TranscriptTail):
-		return invalid(`is needed with the kind "tail", and with no other`).in("turns")
+		return codec.Invalid(`is needed with the kind "tail", and with no other`).In("turns")
 	}
 	return nil
 }

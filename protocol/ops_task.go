@@ -1,5 +1,7 @@
 package protocol
 
+import "github.com/runtimehost/runtime-host/protocol/internal/codec"
+
 // Operations on jobs and their tasks.
 var (
 	OpJobCreate    = fenced[JobCreateInput, JobCreateResult]("job.create", "jobId")
@@ -21,7 +23,7 @@ type JobCreateInput struct {
 	Objective   string `json:"objective,omitzero"`
 }
 
-func (in *JobCreateInput) check() *fieldError { return checkText("objective", len(in.Objective)) }
+func (in *JobCreateInput) check() *codec.FieldError { return checkText("objective", len(in.Objective)) }
 
 // JobCreateResult names the job.
 type JobCreateResult struct {
@@ -74,12 +76,12 @@ type TaskCreateInput struct {
 	DependsOn []string `json:"dependsOn,omitzero" is:"id"`
 }
 
-func (in *TaskCreateInput) check() *fieldError {
+func (in *TaskCreateInput) check() *codec.FieldError {
 	if len(in.DependsOn) == 0 {
 		in.DependsOn = nil
 	}
 	if in.Spec == "" {
-		return invalid("is empty; say what the worker is to do").in("spec")
+		return codec.Invalid("is empty; say what the worker is to do").In("spec")
 	}
 	if err := checkLabel("title", in.Title); err != nil {
 		return err
@@ -103,7 +105,7 @@ type TaskReportInput struct {
 	Summary    string      `json:"summary,omitzero"`
 }
 
-func (in *TaskReportInput) check() *fieldError { return checkText("summary", len(in.Summary)) }
+func (in *TaskReportInput) check() *codec.FieldError { return checkText("summary", len(in.Summary)) }
 
 // TaskQueryInput names a task.
 type TaskQueryInput struct {

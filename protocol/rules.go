@@ -1,87 +1,107 @@
 package protocol
 
 import (
-	"fmt"
 	"path"
+	"reflect"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/runtimehost/runtime-host/internal/utf8cut"
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
-// fieldError is a fault in a value, with the path to it.
-type fieldError struct {
-	code    Code
-	path    string
-	problem string
-}
-
-func invalid(format string, args ...any) *fieldError {
-	return &fieldError{code: ErrInvalidRequest, problem: fmt.Sprintf(format, args...)}
-}
-
-func tooLarge(format string, args ...any) *fieldError {
-	return &fieldError{code: ErrLimitExceeded, problem: fmt.Sprintf(format, args...)}
-}
-
-// in prefixes the path with a field's name, or with an index such as "[2]".
-func (e *fieldError) in(name string) *fieldError {
-	if e.path != "" && e.path[0] != '[' {
-		name += "."
+func refusal(e *codec.FieldError) *Error {
+	if e.PastLimit {
+		return &Error{Code: ErrLimitExceeded, Message: e.Error()}
 	}
-	e.path = name + e.path
-	return e
+	return &Error{Code: ErrInvalidRequest, Message: e.Error()}
 }
-
-func (e *fieldError) Error() string {
-	if e.path == "" {
-		return "input " + e.problem
-	}
-	return e.path + " " + e.problem
-}
-
-func (e *fieldError) refusal() *Error { return &Error{Code: e.code, Message: e.Error()} }
 
 // checker is an input, or a part of one, with rules that span its fields.
-type checker interface{ check() *fieldError }
+type checker interface{ check() *codec.FieldError }
 
-// checkString applies an `is` tag to a string, and returns its canonical form.
-func checkString(rule, s string) (string, *fieldError) {
+func checkObject(pointer any) *codec.FieldError {
+	if c, ok := pointer.(checker); ok {
+		return c.check()
+	}
+	return nil
+}
+
+func checkString(t reflect.Type, rule, s string) (string, *codec.FieldError) {
+	s, err := checkRule(rule, s)
+	if err == nil {
+		err = checkChoice(t, s)
+	}
+	return s, err
+}
+
+// choices holds the values of the string types that inputs use. A table, since
+// looking a method up by reflection would keep the linker from dropping any.
+var choices = map[reflect.Type][]string{}
+
+// choice lists a string type's values for [checkChoice].
+func choice[T interface {
+	~string
+	Values() []T
+}]() bool {
+	for _, value := range T("").Values() {
+		choices[reflect.TypeFor[T]()] = append(choices[reflect.TypeFor[T]()], string(value))
+	}
+	return true
+}
+
+var _ = choice[RefKind]() && choice[OnFailure]() && choice[BackendKind]() && choice[Permissions]() &&
+	choice[HookPhase]() && choice[Placement]() && choice[TranscriptKind]() && choice[TaskOutcome]()
+
+func checkChoice(t reflect.Type, s string) *codec.FieldError {
+	allowed := choices[t]
+	for _, value := range allowed {
+		if value == s {
+			return nil
+		}
+	}
+	if allowed == nil {
+		return nil
+	}
+	return codec.Invalid("is %q; use one of: %s", codec.Clip(s), strings.Join(allowed, ", "))
+}
+
+// checkRule applies an `is` tag to a string, and returns its canonical form.
+func checkRule(rule, s string) (string, *codec.FieldError) {
 	switch rule {
 	case "filled":
 		if s == "" {
-			return s, invalid("is empty; give a value or leave it out")
+			return s, codec.Invalid("is empty; give a value or leave it out")
 		}
 	case "id":
 		if !validID(s) {
-			return s, invalid("is %q; an id is 1 to %d of A-Z a-z 0-9 _ . : -", clip(s), MaxIDLength)
+			return s, codec.Invalid("is %q; an id is 1 to %d of A-Z a-z 0-9 _ . : -", codec.Clip(s), MaxIDLength)
 		}
 	case "uuid":
 		if !IsUUID(s) {
-			return s, invalid("is %q; it must be a UUID: hexadecimal digits in groups of 8-4-4-4-12", clip(s))
+			return s, codec.Invalid("is %q; it must be a UUID: hexadecimal digits in groups of 8-4-4-4-12", codec.Clip(s))
 		}
 		return strings.ToLower(s), nil
 	case "name":
 		if n := utf8.RuneCountInString(s); n == 0 || n > MaxNameLength || strings.ContainsFunc(s, unprintable) {
-			return s, invalid("is %q; a name is 1 to %d printable characters", clip(s), MaxNameLength)
+			return s, codec.Invalid("is %q; a name is 1 to %d printable characters", codec.Clip(s), MaxNameLength)
 		}
 	case "absolute":
 		if !path.IsAbs(s) || strings.ContainsRune(s, 0) {
-			return s, invalid("is %q; it must be an absolute path", clip(s))
+			return s, codec.Invalid("is %q; it must be an absolute path", codec.Clip(s))
 		}
 	case "inside":
 		// A line break would forge a line of an exec child's input.
 		if !staysInside(s) || strings.ContainsAny(s, "\x00\r\n") {
-			return s, invalid("is %q; it must be one line, and a path that stays inside the session's cwd", clip(s))
+			return s, codec.Invalid("is %q; it must be one line, and a path that stays inside the session's cwd", codec.Clip(s))
 		}
 	case "argument":
 		if strings.ContainsRune(s, 0) {
-			return s, invalid("holds a NUL character, which no argument can")
+			return s, codec.Invalid("holds a NUL character, which no argument can")
 		}
 	case "glob":
 		if _, err := path.Match(s, ""); err != nil || s == "" {
-			return s, invalid("is %q, which is no pattern; use *, ? and [a-z]", clip(s))
+			return s, codec.Invalid("is %q, which is no pattern; use *, ? and [a-z]", codec.Clip(s))
 		}
 	}
 	return s, nil
@@ -111,6 +131,3 @@ func IsUUID(s string) bool {
 	}
 	return true
 }
-
-// clip keeps a client's text short enough to quote in an error.
-func clip(s string) string { return utf8cut.Clip(s, 140) }

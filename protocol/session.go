@@ -3,6 +3,8 @@ package protocol
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // Session is a queue, a backend that runs its turns one at a time, and a ledger.
@@ -90,17 +92,17 @@ func (BackendKind) Values() []BackendKind {
 	return []BackendKind{BackendShell, BackendExec, BackendACP, BackendExternal}
 }
 
-func (b *Backend) check() *fieldError {
+func (b *Backend) check() *codec.FieldError {
 	needsCommand := b.Kind == BackendExec || b.Kind == BackendACP
 	switch {
 	case needsCommand && (len(b.Command) == 0 || b.Command[0] == ""):
-		return invalid("must name the program of an %s backend", b.Kind).in("command")
+		return codec.Invalid("must name the program of an %s backend", b.Kind).In("command")
 	case !needsCommand && b.Command != nil:
-		return invalid("is for exec and acp backends, not %s; leave it out", b.Kind).in("command")
+		return codec.Invalid("is for exec and acp backends, not %s; leave it out", b.Kind).In("command")
 	case b.Steerable && b.Kind != BackendShell && b.Kind != BackendExec:
-		return invalid("is for shell and exec backends, not %s; leave it out", b.Kind).in("steerable")
+		return codec.Invalid("is for shell and exec backends, not %s; leave it out", b.Kind).In("steerable")
 	case b.MCPServers != nil && b.Kind != BackendACP:
-		return invalid("is for the acp backend, not %s; leave it out", b.Kind).in("mcpServers")
+		return codec.Invalid("is for the acp backend, not %s; leave it out", b.Kind).In("mcpServers")
 	}
 	return nil
 }
@@ -115,12 +117,12 @@ type MCPServer struct {
 	Env     []NamedSecret   `json:"env,omitzero"`
 	URL     string          `json:"url,omitzero"`
 	Headers []NamedSecret   `json:"headers,omitzero"`
-	Meta    json.RawMessage `json:"_meta,omitzero"`
+	Meta    json.RawMessage `json:"_meta,omitzero" meaning:"float64"`
 }
 
-func (s *MCPServer) check() *fieldError {
+func (s *MCPServer) check() *codec.FieldError {
 	if (s.Command == "") == (s.URL == "") {
-		return invalid("needs either a command or a url")
+		return codec.Invalid("needs either a command or a url")
 	}
 	return nil
 }

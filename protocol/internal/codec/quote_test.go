@@ -1,4 +1,4 @@
-package protocol
+package codec
 
 import (
 	"encoding/json"
@@ -16,8 +16,8 @@ func TestAQuotedStringReadsBackTheSame(t *testing.T) {
 		}
 		quoted := appendQuoted(nil, text.String())
 		var byLibrary, byWire string
-		packed, err := appendPacked(nil, quoted)
-		if err != nil || json.Unmarshal(quoted, &byLibrary) != nil || Raw(packed).Decode(&byWire) != nil || byLibrary != text.String() || byWire != text.String() {
+		packed, err := FromJSON(nil, quoted)
+		if err != nil || json.Unmarshal(quoted, &byLibrary) != nil || new(Codec).Decode(packed, &byWire) != nil || byLibrary != text.String() || byWire != text.String() {
 			t.Fatalf("%q is quoted as %s, and reads back as %q and %q (%v)", text.String(), quoted, byLibrary, byWire, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package protocol
+package codec
 
 import (
 	"encoding/json"
@@ -22,18 +22,15 @@ type field struct {
 	bit      uint64 // marks the field as seen
 	optional bool
 	rule     string
-	// incidental fields are no part of what an input means.
-	incidental bool
+	meaning  string // its tag: empty, "none" or "float64"
 }
 
 var layouts sync.Map // reflect.Type → *layout
 
-// Types that the codecs don't treat by their kind.
+// Types that are not treated by their kind.
 var (
-	timeType  = reflect.TypeFor[time.Time]()
-	jsonType  = reflect.TypeFor[json.RawMessage]()
-	rawType   = reflect.TypeFor[Raw]()
-	eventType = reflect.TypeFor[Event]()
+	timeType = reflect.TypeFor[time.Time]()
+	jsonType = reflect.TypeFor[json.RawMessage]()
 )
 
 func layoutOf(t reflect.Type) *layout {
@@ -47,14 +44,20 @@ func layoutOf(t reflect.Type) *layout {
 			continue
 		}
 		l.byName[name] = &field{
-			name:       name,
-			index:      f.Index,
-			bit:        1 << len(l.fields),
-			optional:   options != "",
-			rule:       f.Tag.Get("is"),
-			incidental: f.Tag.Get("secret") != "" || name == "originHostEpoch",
+			name:     name,
+			index:    f.Index,
+			bit:      1 << len(l.fields),
+			optional: options != "",
+			rule:     f.Tag.Get("is"),
+			meaning:  f.Tag.Get("meaning"),
+		}
+		if f.Tag.Get("secret") != "" {
+			l.byName[name].meaning = "none"
 		}
 		l.fields = append(l.fields, l.byName[name])
+	}
+	if len(l.fields) > 64 {
+		panic(t.String() + " has more fields than a decoder can mark as seen; nest some")
 	}
 	l.sorted = slices.SortedFunc(slices.Values(l.fields), func(a, b *field) int { return strings.Compare(a.name, b.name) })
 	layouts.Store(t, l)
@@ -76,4 +79,10 @@ func sortedKeys(v reflect.Value) []reflect.Value {
 	keys := v.MapKeys()
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 	return keys
+}
+
+// Field returns the address of the field that has a name, in the struct that pointer points to.
+func Field(pointer any, name string) any {
+	v := reflect.ValueOf(pointer).Elem()
+	return v.FieldByIndex(layoutOf(v.Type()).byName[name].index).Addr().Interface()
 }

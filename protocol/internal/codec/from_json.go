@@ -1,4 +1,4 @@
-package protocol
+package codec
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
-// appendPacked turns JSON into msgpack in one pass, with no values in between.
+// FromJSON appends JSON as msgpack, in one pass, with no values in between.
 // It is how a ledger's lines reach the wire unchanged, unknown fields included.
-func appendPacked(dst, text []byte) ([]byte, error) {
+func FromJSON(dst, text []byte) ([]byte, error) {
 	t := transcoder{packer: newPacker(dst), rest: text}
 	defer t.release()
 	if !t.value(0) || t.skipSpace() {
@@ -93,6 +93,8 @@ func (t *transcoder) number() bool {
 	digits := string(t.rest[:n])
 	if i, err := strconv.ParseInt(digits, 10, 64); err == nil {
 		t.note(t.lib.EncodeInt(i))
+	} else if u, err := strconv.ParseUint(digits, 10, 64); err == nil {
+		t.note(t.lib.EncodeUint(u))
 	} else if f, err := strconv.ParseFloat(digits, 64); err == nil || f != 0 { // out of range is ±Inf
 		t.note(t.lib.EncodeFloat64(f))
 	} else {

@@ -1,4 +1,4 @@
-package protocol
+package codec
 
 import (
 	"fmt"
@@ -12,9 +12,10 @@ import (
 // packer writes tagged types as msgpack. The library's own struct encoder
 // can't tell an absent list from an empty one, which inputs do.
 type packer struct {
-	buf []byte
-	lib *msgpack.Encoder
-	err error
+	codec *Codec
+	buf   []byte
+	lib   *msgpack.Encoder
+	err   error
 }
 
 var packers = sync.Pool{New: func() any {
@@ -22,6 +23,16 @@ var packers = sync.Pool{New: func() any {
 	w.lib = msgpack.NewEncoder(w)
 	return w
 }}
+
+// AppendMsgpack appends a struct as a map whose first entry is key and value.
+// A json.RawMessage anywhere in it is written as the value that it spells.
+func (c *Codec) AppendMsgpack(dst []byte, key, value string, pointer any) ([]byte, error) {
+	w := newPacker(dst)
+	defer w.release()
+	w.codec = c
+	w.object(reflect.ValueOf(pointer).Elem(), key, value)
+	return w.buf, w.err
+}
 
 func newPacker(dst []byte) *packer {
 	w := packers.Get().(*packer)
@@ -60,34 +71,25 @@ func (w *packer) json(text []byte) {
 		return
 	}
 	var err error
-	w.buf, err = appendPacked(w.buf, text)
+	w.buf, err = FromJSON(w.buf, text)
 	w.note(err)
 }
 
 func (w *packer) value(v reflect.Value) {
 	switch v.Type() {
-	case rawType:
+	case w.codec.Raw:
 		w.buf = append(w.buf, v.Bytes()...)
 	case jsonType:
 		w.json(v.Bytes())
 	case timeType:
 		w.note(w.lib.EncodeString(timeOf(v).Format(time.RFC3339Nano)))
-	case eventType:
-		w.event(v)
+	case w.codec.Union.Type:
+		text, err := w.codec.Union.JSON(v)
+		w.note(err)
+		w.json(text)
 	default:
 		w.byKind(v)
 	}
-}
-
-func (w *packer) event(v reflect.Value) {
-	e, _ := reflect.TypeAssert[Event](v)
-	if raw, ok := e.Body.(*RawEvent); ok {
-		w.json(raw.JSON)
-		return
-	}
-	text, err := e.AppendJSON(nil)
-	w.note(err)
-	w.json(text)
 }
 
 func (w *packer) byKind(v reflect.Value) {
@@ -120,26 +122,23 @@ func (w *packer) byKind(v reflect.Value) {
 			w.value(v.MapIndex(key))
 		}
 	case reflect.Struct:
-		w.object(v, "")
+		w.object(v)
 	default:
 		w.note(fmt.Errorf("a %s has no form on the wire", v.Type()))
 	}
 }
 
-// object writes a struct; a frame's kind goes first.
-func (w *packer) object(v reflect.Value, kind string) {
+// object writes a struct, after any keys and values that are to go first.
+func (w *packer) object(v reflect.Value, first ...string) {
 	fields, count := layoutOf(v.Type()).fields, 0
 	for _, f := range fields {
 		if _, present := f.of(v); present {
 			count++
 		}
 	}
-	if kind == "" {
-		w.note(w.lib.EncodeMapLen(count))
-	} else {
-		w.note(w.lib.EncodeMapLen(count + 1))
-		w.note(w.lib.EncodeString("kind"))
-		w.note(w.lib.EncodeString(kind))
+	w.note(w.lib.EncodeMapLen(count + len(first)/2))
+	for _, text := range first {
+		w.note(w.lib.EncodeString(text))
 	}
 	for _, f := range fields {
 		if value, present := f.of(v); present {

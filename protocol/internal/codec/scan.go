@@ -1,4 +1,4 @@
-package protocol
+package codec
 
 import (
 	"bytes"
@@ -35,6 +35,9 @@ func isFloat(code byte) bool { return code == msgpcode.Float || code == msgpcode
 func isInteger(code byte) bool {
 	return msgpcode.IsFixedNum(code) || msgpcode.Uint8 <= code && code <= msgpcode.Int64
 }
+
+// IsString reports whether a value is a string.
+func IsString(value []byte) bool { return len(value) > 0 && msgpcode.IsString(value[0]) }
 
 // shapes gives, for the codes from 0xc0 to 0xdf, the width of the length field
 // and the bytes that follow whatever it says.
@@ -100,9 +103,16 @@ func skip(data []byte, at int) (int, error) {
 	return at, nil
 }
 
-// scan checks that data is exactly one value, nested within the limit, whose
+// Limits of [Scan].
+const (
+	MaxNesting = 32
+	// MaxValues is the most keys and values that a caller accepts. Far past it, keys are not compared.
+	MaxValues = 1 << 17
+)
+
+// Scan checks that data is exactly one value, nested within the limit, whose
 // maps have distinct string keys. It returns the number of keys and values.
-func scan(data []byte) (int, error) {
+func Scan(data []byte) (int, error) {
 	type level struct {
 		left, firstKey int
 		isMap          bool
@@ -131,7 +141,7 @@ func scan(data []byte) (int, error) {
 				return 0, errors.New("a map has a key that is not a string")
 			}
 			// An input this large is refused for its size, so its keys need no memory.
-			if count <= 2*MaxInputValues {
+			if count <= 2*MaxValues {
 				keys = append(keys, uint32(at))
 			}
 		}
@@ -158,7 +168,7 @@ func distinct(data []byte, keys []uint32) error {
 	slices.SortFunc(keys, func(a, b uint32) int { return bytes.Compare(text(a), text(b)) })
 	for i := 1; i < len(keys); i++ {
 		if key := text(keys[i]); bytes.Equal(key, text(keys[i-1])) {
-			return fmt.Errorf("a map has the key %q twice", clip(string(key)))
+			return fmt.Errorf("a map has the key %q twice", Clip(string(key)))
 		}
 	}
 	return nil
