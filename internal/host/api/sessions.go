@@ -66,7 +66,7 @@ func (a *API) snapshot(call *server.Call, in *protocol.SessionQueryInput) {
 		}
 	}
 	a.withSession(call, in.SessionID, func(s registry.Session) {
-		answerRead(call, s, func() (any, error) { return s.Snapshot(in.OmitQueue), nil })
+		answerRead(call, s, func() (any, error) { return s.Snapshot(in), nil })
 	})
 }
 

@@ -180,7 +180,7 @@ func (g *Registry) Close(keepAdmitted bool, done func()) {
 	g.closing = true
 	g.mu.Unlock()
 	each(g.loaded(), func(r *runner.Runner, closed func()) {
-		r.Close(protocol.AbortHostShutdown, keepAdmitted, closed)
+		r.Close(runner.Closing{Reason: protocol.AbortHostShutdown, KeepAdmitted: keepAdmitted}, closed)
 	}, func() {
 		g.saveCatalog()
 		done()

@@ -52,7 +52,7 @@ func (s *slot) remove(done func(error)) {
 	if r != nil && r.Closed() == nil {
 		s.g.doom(s.id)
 		s.mu.Unlock()
-		r.Close(protocol.AbortSessionRemoved, false, func() { s.g.Host.Go(func() { s.remove(done) }) })
+		r.Close(runner.Closing{Reason: protocol.AbortSessionRemoved}, func() { s.g.Host.Go(func() { s.remove(done) }) })
 		return
 	}
 	s.set(nil)

@@ -10,6 +10,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/fsys"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
 	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
@@ -62,7 +63,7 @@ func (s *slot) load() (*runner.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found := r.Snapshot(true).Session.SessionID; found != s.id {
+	if found := r.Snapshot(&protocol.SessionQueryInput{OmitQueue: true}).Session.SessionID; found != s.id {
 		r.Discard()
 		return nil, &storage.Damage{Position: storage.Start(), Path: dir + "/" + storage.Start().File(), Reason: "the ledger is that of the session " + found}
 	}

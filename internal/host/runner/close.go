@@ -23,10 +23,16 @@ func ErrRemoved(sessionID string) error {
 	return protocol.Errorf(protocol.ErrNotFound, "the session %s was removed; create a new one", sessionID)
 }
 
-// Close cancels the turn for a reason (host_shutdown or session_removed), keeps
-// the queue, parks the agent, and calls done once no process is left. With
-// keepAdmitted, a turn that has not started is left for the next host.
-func (r *Runner) Close(reason protocol.AbortSource, keepAdmitted bool, done func()) {
+// Closing says why and how a runner is closed.
+type Closing struct {
+	// Reason is host_shutdown or session_removed.
+	Reason protocol.AbortSource
+	// KeepAdmitted leaves a turn that has not started for the next host.
+	KeepAdmitted bool
+}
+
+// Close cancels the turn, keeps the queue, parks the agent, and calls done once no process is left.
+func (r *Runner) Close(how Closing, done func()) {
 	r.journal.Lock()
 	defer r.journal.Unlock()
 	if r.closing.done {
@@ -37,8 +43,8 @@ func (r *Runner) Close(reason protocol.AbortSource, keepAdmitted bool, done func
 	if r.live.Closing != "" {
 		return
 	}
-	r.live.Closing, r.live.KeepAdmitted, r.closing.refusal = reason, keepAdmitted, ErrDraining()
-	if reason == protocol.AbortSessionRemoved {
+	r.live.Closing, r.live.KeepAdmitted, r.closing.refusal = how.Reason, how.KeepAdmitted, ErrDraining()
+	if how.Reason == protocol.AbortSessionRemoved {
 		r.closing.refusal = ErrRemoved(r.durable.Session.SessionID)
 	}
 	r.live.Reviving = false
@@ -53,7 +59,7 @@ func (r *Runner) abandon() {
 }
 
 func (r *Runner) finishClosing() {
-	turnLeft := r.durable.Run != nil && !r.live.Spares(r.durable)
+	turnLeft := r.durable.Run != nil && !r.live.LeavesAdmitted(r.durable)
 	if r.live.Closing == "" || !r.drained() || turnLeft && !r.closing.abandoned {
 		return
 	}

@@ -13,7 +13,7 @@ func Create(host *Host, dir string, in *protocol.SessionCreateInput, mutation *p
 	if in.Backend != nil {
 		set.MCPServers = in.Backend.MCPServers
 	}
-	ref, err := (&secrets{env: host.Env, dir: dir}).keep(set)
+	ref, err := (&secrets{env: host.Env, dir: dir}).store(set)
 	if err != nil {
 		return nil, storage.Position{}, err
 	}

@@ -71,7 +71,7 @@ func (r *Runner) judge(attempt journal.Attempt, decide func(*session.Step) error
 // history includes the events that are not yet durable.
 func (r *Runner) history(key string) (session.History, error) { return r.journal.Find(key) }
 
-// simple is a mutation whose answer follows from its event alone.
+// simple carries out a mutation whose answer follows from its event alone.
 func simple[I, R any](r *Runner, op protocol.Op[I, R], in protocol.Mutator, reply Reply[R], decide func(*session.Step) error, answer func(protocol.Event) R) {
 	r.mutate(r.attempt(op.Operation, in), decide, func(e protocol.Event, err error) {
 		var result R

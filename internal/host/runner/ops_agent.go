@@ -25,16 +25,16 @@ func (r *Runner) Answer(in *protocol.InteractionAnswerInput, reply Reply[protoco
 
 // Park is session.park.
 func (r *Runner) Park(in *protocol.SessionInput, reply Reply[protocol.Session]) {
-	r.wish(protocol.OpSessionPark.Operation, in, (*session.Step).Park, &r.waiters.parks, reply)
+	r.requestParkOrRevive(protocol.OpSessionPark.Operation, in, (*session.Step).Park, &r.waiters.parks, reply)
 }
 
 // Revive is session.revive.
 func (r *Runner) Revive(in *protocol.SessionReviveInput, reply Reply[protocol.Session]) {
-	r.wish(protocol.OpSessionRevive.Operation, in, func(s *session.Step) error { return s.Revive(in.Fresh) }, &r.waiters.revives, reply)
+	r.requestParkOrRevive(protocol.OpSessionRevive.Operation, in, func(s *session.Step) error { return s.Revive(in.Fresh) }, &r.waiters.revives, reply)
 }
 
-// wish is a mutation that, unless refused, joins those that one action answers.
-func (r *Runner) wish(op protocol.Operation, in protocol.Mutator, decide func(*session.Step) error, waiting *[]Reply[protocol.Session], reply Reply[protocol.Session]) {
+// requestParkOrRevive adds reply to the list that the next Parked or Revived action answers, unless decide refuses.
+func (r *Runner) requestParkOrRevive(op protocol.Operation, in protocol.Mutator, decide func(*session.Step) error, waiting *[]Reply[protocol.Session], reply Reply[protocol.Session]) {
 	joined := false
 	r.mutate(r.attempt(op, in), func(s *session.Step) error {
 		if err := decide(s); err != nil {

@@ -6,15 +6,15 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-func (r *Runner) keeper(env protocol.Env) func() (string, error) {
-	return func() (string, error) { return r.secrets.keep(Secrets{Env: env}) }
+func (r *Runner) secretsStorer(env protocol.Env) func() (string, error) {
+	return func() (string, error) { return r.secrets.store(Secrets{Env: env}) }
 }
 
 // Submit is turn.message.submit.
 func (r *Runner) Submit(in *protocol.SubmitInput, reply Reply[protocol.SubmitResult]) {
 	simple(r, protocol.OpSubmit, in, reply, func(s *session.Step) error {
 		return s.Submit(session.Message{
-			ID: in.MessageID, Content: in.Content, Placement: in.Placement, ExpectedTurnID: in.ExpectedTurnID, Keep: r.keeper(in.Env),
+			ID: in.MessageID, Content: in.Content, Placement: in.Placement, ExpectedTurnID: in.ExpectedTurnID, StoreSecrets: r.secretsStorer(in.Env),
 		})
 	}, session.SubmitResult)
 }

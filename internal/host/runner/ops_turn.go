@@ -8,7 +8,7 @@ import (
 // StartTurn is turn.start.
 func (r *Runner) StartTurn(in *protocol.TurnStartInput, reply Reply[protocol.TurnStartResult]) {
 	r.mutate(r.attempt(protocol.OpTurnStart.Operation, in), func(s *session.Step) error {
-		return s.Start(session.Message{ID: in.TurnID, Content: in.Content, Placement: protocol.NextTurn, Keep: r.keeper(in.Env)})
+		return s.Start(session.Message{ID: in.TurnID, Content: in.Content, Placement: protocol.NextTurn, StoreSecrets: r.secretsStorer(in.Env)})
 	}, func(_ protocol.Event, err error) {
 		result := protocol.TurnStartResult{Kind: "started"}
 		if err == nil {

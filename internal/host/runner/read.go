@@ -34,9 +34,9 @@ func (r *Runner) View(look func(durable *session.State, end storage.Position)) {
 }
 
 // Snapshot is session.query.
-func (r *Runner) Snapshot(omitQueue bool) (snapshot protocol.Snapshot) {
+func (r *Runner) Snapshot(in *protocol.SessionQueryInput) (snapshot protocol.Snapshot) {
 	r.View(func(s *session.State, _ storage.Position) {
-		if snapshot = s.Snapshot; omitQueue {
+		if snapshot = s.Snapshot; in.OmitQueue {
 			snapshot.Queue.Steering, snapshot.Queue.Followup = nil, nil
 		}
 		snapshot = snapshot.Clone()
@@ -44,7 +44,7 @@ func (r *Runner) Snapshot(omitQueue bool) (snapshot protocol.Snapshot) {
 	return snapshot
 }
 
-// read runs a lookup under the lock, and words its failure.
+// read runs a lookup under the lock, and turns its failure into a refusal.
 func read[R any](r *Runner, lookup func() (R, error)) (R, error) {
 	r.journal.Lock()
 	defer r.journal.Unlock()
@@ -136,16 +136,16 @@ func (r *Runner) Events(in *protocol.SessionEventsInput) (protocol.SessionEvents
 // Locate returns the position of an event, or the ledger's end if there is none yet.
 func (r *Runner) Locate(seq int64) (storage.Position, error) {
 	at, err := r.journal.Locate(seq)
-	return at, r.wordUnlocked(err)
+	return at, r.readErrorUnlocked(err)
 }
 
 // Read is [journal.Journal.Read] on the session's ledger.
 func (r *Runner) Read(from storage.Position, visit func(storage.Record) bool) (storage.Position, error) {
 	next, err := r.journal.Read(from, visit)
-	return next, r.wordUnlocked(err)
+	return next, r.readErrorUnlocked(err)
 }
 
-func (r *Runner) wordUnlocked(err error) error {
+func (r *Runner) readErrorUnlocked(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -21,14 +21,19 @@ type turnReporter struct {
 	cap     outputCap
 }
 
-// report runs a task under the runner's lock, unless the turn is done. Bulky
-// reports first wait for room.
-func (t *turnReporter) report(bulky bool, task func()) {
+// report runs a task under the runner's lock, unless the turn is done.
+func (t *turnReporter) report(task func()) {
 	t.r.locked(func() {
-		if bulky {
-			t.r.awaitRoom()
-		}
 		if !t.done {
+			task()
+		}
+	})
+}
+
+// reportWhenRoom is report for what may be large: it first waits while the inbox is full.
+func (t *turnReporter) reportWhenRoom(task func()) {
+	t.r.locked(func() {
+		if t.r.awaitRoom(); !t.done {
 			task()
 		}
 	})
@@ -36,7 +41,7 @@ func (t *turnReporter) report(bulky bool, task func()) {
 
 func (t *turnReporter) Output(stream string, p []byte) {
 	for piece := range slices.Chunk(p, inboxBytes/4) {
-		t.report(true, func() {
+		t.reportWhenRoom(func() {
 			if start := t.partial[stream]; start != nil {
 				piece = append(start, piece...)
 				delete(t.partial, stream)
@@ -61,7 +66,7 @@ func (t *turnReporter) output(stream string, data []byte) {
 }
 
 func (t *turnReporter) Record(body protocol.EventBody) {
-	t.report(true, func() { t.r.post(session.Record{RunID: t.runID, Body: body}, sizeOf(body)) })
+	t.reportWhenRoom(func() { t.r.post(session.Record{RunID: t.runID, Body: body}, sizeOf(body)) })
 }
 
 func sizeOf(body protocol.EventBody) int {
@@ -84,19 +89,19 @@ func (t *turnReporter) Ask(question protocol.Interaction) {
 }
 
 func (t *turnReporter) Withdraw(interactionID string) {
-	t.report(false, func() { t.r.post(session.Withdrawn{InteractionID: interactionID}, 0) })
+	t.report(func() { t.r.post(session.Withdrawn{InteractionID: interactionID}, 0) })
 }
 
 func (t *turnReporter) Steerable() {
-	t.report(false, func() { t.r.post(session.Steerable{RunID: t.runID}, 0) })
+	t.report(func() { t.r.post(session.Steerable{RunID: t.runID}, 0) })
 }
 
 func (t *turnReporter) Steered(taken bool) {
-	t.report(false, func() { t.r.post(session.Steered{RunID: t.runID, Taken: taken}, 0) })
+	t.report(func() { t.r.post(session.Steered{RunID: t.runID, Taken: taken}, 0) })
 }
 
 func (t *turnReporter) Done(outcome backend.Outcome) {
-	t.report(false, func() {
+	t.report(func() {
 		t.done = true
 		for _, stream := range slices.Sorted(maps.Keys(t.partial)) {
 			t.output(stream, t.partial[stream])
@@ -125,14 +130,14 @@ func (a *agentReporter) Ready(info protocol.AgentInfo) {
 }
 
 func (a *agentReporter) Changed(info protocol.AgentInfo) {
-	a.bulky(session.AgentChanged{Info: info}, 0)
+	a.postWhenRoom(session.AgentChanged{Info: info}, 0)
 }
 
 func (a *agentReporter) Update(update *protocol.AgentUpdate) {
-	a.bulky(session.Record{Body: update}, sizeOf(update))
+	a.postWhenRoom(session.Record{Body: update}, sizeOf(update))
 }
 
-func (a *agentReporter) bulky(report session.Report, size int) {
+func (a *agentReporter) postWhenRoom(report session.Report, size int) {
 	a.r.locked(func() {
 		a.r.awaitRoom()
 		a.r.post(report, size)

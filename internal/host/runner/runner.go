@@ -56,7 +56,7 @@ type Runner struct {
 	processes processes
 	waiters   waiters
 	watchers  map[*watcher]struct{}
-	slot      *ticket
+	slot      *slotClaim
 
 	// What the batch being applied has changed.
 	grew, changed bool
@@ -131,11 +131,11 @@ func (r *Runner) record(step *session.Step) {
 	}
 }
 
-// advance records what the decided state owes, and trades slots for it.
+// advance records what the decided state owes, and gives up or claims a slot to match.
 func (r *Runner) advance() {
-	for again := !r.closing.abandoned; again; again = r.tradeSlot() {
+	for again := !r.closing.abandoned; again; again = r.updateSlot() {
 		step := r.step()
-		step.Advance(r.inbox.empty())
+		step.Advance(session.Backlog(!r.inbox.empty()))
 		r.record(step)
 	}
 }
@@ -198,7 +198,7 @@ func (o *owner) Settled(err error) {
 func (r *Runner) decideReports() {
 	r.catchUp()
 	reports := r.inbox.take()
-	// While storage fails, what is taken comes back: it leaves no room.
+	// While storage fails, taken reports are put back, so taking them makes no room for more.
 	if r.retry.delay == 0 || r.closing.abandoned {
 		r.room.Broadcast()
 	}
@@ -211,15 +211,15 @@ func (r *Runner) decideReports() {
 		r.record(step)
 		if _, isOutput := report.(*session.Output); !isOutput {
 			step = r.step()
-			step.Advance(false)
+			step.Advance(session.ReportsWaiting)
 			r.record(step)
 		}
 	}
 	r.advance()
 }
 
-// catchUp decides again what a failed batch voided, so that nothing is judged
-// by a state that still owes events.
+// catchUp decides again the events that were lost with a failed batch. It comes
+// before any command, which must not be judged by a state that still owes events.
 func (r *Runner) catchUp() {
 	if r.retry.cancel != nil {
 		r.retry.cancel()
@@ -309,8 +309,8 @@ func (r *Runner) armParkTimer() {
 
 func (r *Runner) noteBusy() {
 	agent := r.durable.Session.Agent
-	forgetful := r.durable.Session.Resident && agent.Prompted && !agent.CanResume
-	if busy := r.durable.Run != nil || forgetful; busy != r.busy {
+	wouldLoseConversation := r.durable.Session.Resident && agent.Prompted && !agent.CanResume
+	if busy := r.durable.Run != nil || wouldLoseConversation; busy != r.busy {
 		r.busy = busy
 		r.observer.Busy(busy)
 	}

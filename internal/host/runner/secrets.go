@@ -26,18 +26,18 @@ const rememberedSecrets = 8
 type secrets struct {
 	env    *journal.Env
 	dir    string // the session's
-	recent []keptSecrets
+	recent []storedSecrets
 }
 
-type keptSecrets struct {
+type storedSecrets struct {
 	ref string
 	Secrets
 }
 
 func (s *secrets) path(ref string) string { return filepath.Join(s.dir, "secrets", ref) }
 
-// keep makes a set durable, before any event names it.
-func (s *secrets) keep(set Secrets) (string, error) {
+// store makes a set durable, before any event names it.
+func (s *secrets) store(set Secrets) (string, error) {
 	if set.Env == nil && set.MCPServers == nil {
 		return "", nil
 	}
@@ -63,7 +63,7 @@ func (s *secrets) keep(set Secrets) (string, error) {
 }
 
 func (s *secrets) remember(ref string, set Secrets) {
-	s.recent = slices.Insert(s.recent[:min(len(s.recent), rememberedSecrets-1)], 0, keptSecrets{ref, set})
+	s.recent = slices.Insert(s.recent[:min(len(s.recent), rememberedSecrets-1)], 0, storedSecrets{ref, set})
 }
 
 func (s *secrets) load(ref string) (Secrets, error) {
@@ -92,7 +92,7 @@ func (s *secrets) sweep(durable, decided *session.State) {
 	}
 	needed := durable.SecretsRefs()
 	maps.Copy(needed, decided.SecretsRefs())
-	s.recent = slices.DeleteFunc(s.recent, func(known keptSecrets) bool { return !needed[known.ref] })
+	s.recent = slices.DeleteFunc(s.recent, func(known storedSecrets) bool { return !needed[known.ref] })
 	for _, name := range names {
 		if !needed[name] {
 			_ = s.env.FS.RemoveAll(s.path(name)) // or else by the next sweep

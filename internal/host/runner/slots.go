@@ -18,12 +18,12 @@ type Slots struct {
 	open    bool
 	shut    bool
 	held    int
-	waiting []*ticket
+	waiting []*slotClaim
 	empty   []func()
 }
 
-// ticket is one run's claim on a slot.
-type ticket struct {
+// slotClaim is one run's request for a slot.
+type slotClaim struct {
 	runID    string
 	admitted time.Time
 	wake     func()
@@ -53,7 +53,7 @@ func (s *Slots) Running() int {
 	return s.held
 }
 
-func (s *Slots) claim(t *ticket) {
+func (s *Slots) claim(t *slotClaim) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := len(s.waiting)
@@ -64,29 +64,29 @@ func (s *Slots) claim(t *ticket) {
 	s.grant(t)
 }
 
-func (s *Slots) holds(t *ticket) bool {
+func (s *Slots) holds(t *slotClaim) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return t.held
 }
 
-func (s *Slots) release(t *ticket) {
+func (s *Slots) release(t *slotClaim) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t.held {
 		s.held--
 	} else {
-		s.waiting = slices.DeleteFunc(s.waiting, func(other *ticket) bool { return other == t })
+		s.waiting = slices.DeleteFunc(s.waiting, func(other *slotClaim) bool { return other == t })
 	}
 	s.grant(nil)
 }
 
-// grant hands out free slots. The asker looks for itself, so it needs no waking.
-func (s *Slots) grant(asker *ticket) {
+// grant hands out free slots. The run whose claim led here checks the result itself, and is not woken.
+func (s *Slots) grant(claimant *slotClaim) {
 	for s.open && len(s.waiting) > 0 && (s.Max == 0 || s.held < s.Max) {
 		t := s.waiting[0]
 		s.waiting, s.held, t.held = slices.Delete(s.waiting, 0, 1), s.held+1, true
-		if t != asker {
+		if t != claimant {
 			s.Go(t.wake)
 		}
 	}
@@ -98,10 +98,10 @@ func (s *Slots) grant(asker *ticket) {
 	}
 }
 
-// tradeSlot gives up the slot of a run that is over and claims one for a run
+// updateSlot gives up the slot of a run that is over and claims one for a run
 // that waits. It reports whether a run may now start. Since it follows the
 // decided state, one turn's end and the next one's start share a sync.
-func (r *Runner) tradeSlot() bool {
+func (r *Runner) updateSlot() bool {
 	if r.slot != nil && r.slot.runID != r.decided.RunID() {
 		r.releaseSlot()
 	}
@@ -109,7 +109,7 @@ func (r *Runner) tradeSlot() bool {
 		return false
 	}
 	if r.slot == nil {
-		r.slot = &ticket{runID: r.decided.RunID(), admitted: r.decided.Turn.AdmittedAt, wake: func() { r.locked(r.wakeForReports) }}
+		r.slot = &slotClaim{runID: r.decided.RunID(), admitted: r.decided.Turn.AdmittedAt, wake: func() { r.locked(r.wakeForReports) }}
 		r.host.Slots.claim(r.slot)
 	}
 	if r.host.Slots.holds(r.slot) {

@@ -57,7 +57,7 @@ func (l *Live) Next(durable, decided *State) []Action {
 		p.hooks()
 		p.work()
 	}
-	p.wishes()
+	p.answerParksAndRevives()
 	p.child()
 	return p.actions
 }
@@ -79,8 +79,8 @@ type planner struct {
 
 func (p *planner) do(action Action) { p.actions = append(p.actions, action) }
 
-// goesOn reports whether the durable turn is still wanted by the decided state.
-func (p *planner) goesOn() bool { return p.decided.RunID() == p.Run.ID && p.decided.stoppable() }
+// stillWanted reports whether the durable turn is still wanted by the decided state.
+func (p *planner) stillWanted() bool { return p.decided.RunID() == p.Run.ID && p.decided.stoppable() }
 
 func (p *planner) hooks() {
 	run := p.durable.Run
@@ -95,7 +95,7 @@ func (p *planner) hooks() {
 			outcome = "aborted"
 		}
 		p.runHook(run.StopHooks[0], protocol.PhaseStop, outcome)
-	case p.goesOn() && len(run.StartHooks) > 0:
+	case p.stillWanted() && len(run.StartHooks) > 0:
 		p.runHook(run.StartHooks[0], protocol.PhaseStart, "")
 	}
 }
@@ -114,7 +114,7 @@ func (p *planner) cancelHook() {
 
 // awaitsLaunch reports whether the turn needs only its backend.
 func (p *planner) awaitsLaunch() bool {
-	return p.durable.working() && p.goesOn() && !p.Run.Launched && !p.Run.TimedOut
+	return p.durable.working() && p.stillWanted() && !p.Run.Launched && !p.Run.TimedOut
 }
 
 func (p *planner) agentReady() bool {
@@ -122,8 +122,8 @@ func (p *planner) agentReady() bool {
 }
 
 func (p *planner) work() {
-	if p.awaitsLaunch() && !p.Run.Timed && p.durable.Session.TurnTimeoutMs > 0 {
-		p.Run.Timed = true
+	if p.awaitsLaunch() && !p.Run.ClockStarted && p.durable.Session.TurnTimeoutMs > 0 {
+		p.Run.ClockStarted = true
 		p.do(StartClock{})
 	}
 	if p.awaitsLaunch() && (!p.durable.isAgent() || p.agentReady() && p.durable.Session.Agent.Prompted) {
@@ -158,7 +158,7 @@ func (p *planner) steer() {
 		p.Run.Steering, p.Run.Unwritten = true, p.Run.Unwritten[1:]
 		return
 	}
-	if !p.durable.isAgent() || !p.goesOn() {
+	if !p.durable.isAgent() || !p.stillWanted() {
 		return
 	}
 	for _, entry := range p.durable.Queue.Steering {
@@ -173,10 +173,10 @@ func (p *planner) steer() {
 	}
 }
 
-// wishes answers the parks and revives that have come true, or never will.
-func (p *planner) wishes() {
+// answerParksAndRevives answers the requests that have been carried out, or never will be.
+func (p *planner) answerParksAndRevives() {
 	if p.Parking && p.Reviving && !p.ParkedLast && (p.Child == ChildStarting || p.agentReady()) {
-		p.Parking = false // a later revive cancels a park that has not let go
+		p.Parking = false // a later revive cancels a park that has not yet been recorded
 		p.do(Parked{})
 	}
 	switch {
@@ -216,10 +216,10 @@ func (p *planner) child() {
 		if session.Agent != nil && session.Agent.Prompted && !p.Fresh {
 			start.Resume = session.Agent.ConversationID
 		}
-		p.Child, p.StartedForRevive, p.Run.Revived = ChildStarting, p.Reviving, true
+		p.Child, p.StartedForRevive, p.Run.StartedAgent = ChildStarting, p.Reviving, true
 		p.do(start)
 	case ChildStarting:
-		// One that hangs at its start must not outlast those who wait for it.
+		// An agent that hangs at its start is ended once nobody waits for it.
 		unwanted := !p.Reviving && p.durable.Run == nil && p.decided.Run == nil && !p.decided.Session.Resident
 		if unwanted || p.durable.aborted() || p.Closing != "" {
 			p.endChild()

@@ -2,15 +2,24 @@ package session
 
 import "github.com/runtimehost/runtime-host/protocol"
 
-// Advance adds the events that the state owes. With heard, no report is waiting
-// to be decided, so the child is believed to be alive and may be steered.
-func (s *Step) Advance(heard bool) {
+// Backlog says whether reports of processes are still waiting to be decided.
+// One of them may say that the child has ended, so until then it is not steered.
+type Backlog bool
+
+// The two cases.
+const (
+	ReportsWaiting   Backlog = true
+	NoReportsWaiting Backlog = false
+)
+
+// Advance adds the events that the state owes.
+func (s *Step) Advance(backlog Backlog) {
 	for before := int64(-1); before != s.State.Seq; {
 		before = s.State.Seq
 		s.completeSteps()
 		s.advanceAgent()
 		if s.State.Run != nil {
-			s.advanceTurn(heard)
+			s.advanceTurn(backlog)
 		} else {
 			s.advanceQueue()
 		}
@@ -29,14 +38,14 @@ func (s *Step) completeSteps() {
 		s.stop(protocol.AbortInterrupt)
 	case state.aborted():
 		s.stop(protocol.AbortSessionKilled)
-	case s.Live.Closing != "" && s.Live.Orphan != state.RunID() && !s.Live.Spares(state):
+	case s.Live.Closing != "" && s.Live.InheritedRun != state.RunID() && !s.Live.LeavesAdmitted(state):
 		s.stop(s.Live.Closing)
 	}
 	if state.OwesPause {
-		s.emitQueue(true, &protocol.QueuePaused{PausedBy: protocol.PausedByFailure})
+		s.changeQueue(&protocol.QueuePaused{PausedBy: protocol.PausedByFailure})
 	}
 	if state.Queue.PausedBy == protocol.PausedByFailure && state.Queue.Len() == 0 {
-		s.emitQueue(true, &protocol.QueueResumed{})
+		s.changeQueue(&protocol.QueueResumed{})
 	}
 }
 
@@ -47,7 +56,7 @@ func (s *Step) advanceAgent() {
 	case live.Child == ChildAbsent, // it was an earlier host's
 		live.Closing != "",
 		live.Parking && !live.Reviving && state.Run == nil:
-		s.letGo()
+		s.recordParked()
 	case state.working() && !state.Session.Agent.Prompted:
 		info := *state.Session.Agent
 		info.Prompted = true
@@ -55,8 +64,8 @@ func (s *Step) advanceAgent() {
 	}
 }
 
-func (s *Step) advanceTurn(heard bool) {
-	state, run := s.State, s.run()
+func (s *Step) advanceTurn(backlog Backlog) {
+	state, run := s.State, s.liveRun()
 	switch {
 	case state.finalizing():
 		if len(state.Run.StopHooks) == 0 {
@@ -64,7 +73,7 @@ func (s *Step) advanceTurn(heard bool) {
 			turn.Status = state.Run.Outcome
 			s.end(turn)
 		}
-	case s.Live.Orphan == state.RunID():
+	case s.Live.InheritedRun == state.RunID():
 		s.conclude(Outcome{
 			Failure: protocol.FailureHostRestarted,
 			Message: "the host ended during this turn, and its processes with it; the turn is not run again",
@@ -79,7 +88,7 @@ func (s *Step) advanceTurn(heard bool) {
 		}
 	case len(state.Interactions) > 0 && state.Session.Permissions != protocol.PermissionsAsk:
 		s.applyPolicy()
-	case heard && !state.isAgent() && run.Steerable && !run.Steering && len(state.Queue.Steering) > 0:
+	case backlog == NoReportsWaiting && !state.isAgent() && run.Steerable && !run.Steering && len(state.Queue.Steering) > 0:
 		// A pipe can't decline, so the event comes first and the write follows its sync.
 		s.steer(state.Queue.Steering[0])
 	}

@@ -49,7 +49,7 @@ func (s *Step) Kill() error {
 	return nil
 }
 
-func (s *Step) letGo() { s.emit(&protocol.SessionStateChanged{State: protocol.StateParked}) }
+func (s *Step) recordParked() { s.emit(&protocol.SessionStateChanged{State: protocol.StateParked}) }
 
 // ParksAfter is how long the session may stay as it is before it is parked; zero is for ever.
 func (s *State) ParksAfter() time.Duration {

@@ -8,8 +8,8 @@ import (
 
 // Live is what this host's processes are doing for a session.
 type Live struct {
-	// Orphan is a run that an earlier host started.
-	Orphan string
+	// InheritedRun is the id of a run that an earlier host started and did not end.
+	InheritedRun string
 	// Slot is the run that may start. The driver grants it.
 	Slot string
 	// Closing is set by the driver when the host drains or the session is removed.
@@ -19,7 +19,7 @@ type Live struct {
 	Run          LiveRun
 	Child        Child
 
-	// Clients' wishes, until a Parked or Revived action answers them.
+	// Clients' requests to park or revive, until a Parked or Revived action answers them.
 	Parking, Reviving bool
 	ParkedLast        bool // a park came after the last revive
 	Fresh             bool
@@ -30,7 +30,7 @@ type Live struct {
 // NewLive is the live state of a session that has just been read from disk.
 func NewLive(s *State) *Live {
 	if s.started() {
-		return &Live{Orphan: s.RunID()}
+		return &Live{InheritedRun: s.RunID()}
 	}
 	return &Live{}
 }
@@ -48,12 +48,12 @@ const (
 
 // LiveRun is what this host is doing for one run.
 type LiveRun struct {
-	ID       string
-	Revived  bool // an agent was started for it
-	Launched bool
-	Stopped  bool
-	Done     bool
-	Timed    bool
+	ID           string
+	StartedAgent bool
+	Launched     bool
+	Stopped      bool
+	Done         bool
+	ClockStarted bool
 	// TimedOut is set by the driver.
 	TimedOut bool
 
@@ -75,16 +75,16 @@ func (r *LiveRun) spent(phase protocol.HookPhase) *time.Duration {
 	return &r.SpentStop
 }
 
-// of returns a run's record, or one to throw away if the run is over.
-func (l *Live) of(runID string) *LiveRun {
+// runRecord returns the LiveRun of a run, or a scratch one if that run is over.
+func (l *Live) runRecord(runID string) *LiveRun {
 	if l.Run.ID != runID {
 		return &LiveRun{}
 	}
 	return &l.Run
 }
 
-// Spares reports whether closing leaves the state's turn alone.
-func (l *Live) Spares(s *State) bool { return l.KeepAdmitted && s.AwaitsSlot() }
+// LeavesAdmitted reports whether closing leaves the state's turn, which has not started, to the next host.
+func (l *Live) LeavesAdmitted(s *State) bool { return l.KeepAdmitted && s.AwaitsSlot() }
 
 // HasProcesses reports whether anything that was started has yet to report its end.
 func (l *Live) HasProcesses() bool {

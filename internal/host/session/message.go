@@ -12,16 +12,16 @@ type Message struct {
 	ExpectedTurnID string
 	// From marks a card.
 	From *protocol.Sender
-	// Keep, if set, stores the message's secrets and names them. It is called
+	// StoreSecrets, if set, stores the message's secrets and names them. It is called
 	// once nothing else can refuse the message.
-	Keep func() (secretsRef string, err error)
+	StoreSecrets func() (secretsRef string, err error)
 }
 
-func (m Message) keep() (string, error) {
-	if m.Keep == nil {
+func (m Message) storeSecrets() (string, error) {
+	if m.StoreSecrets == nil {
 		return "", nil
 	}
-	return m.Keep()
+	return m.StoreSecrets()
 }
 
 func (m Message) source() protocol.SourceMessage {
@@ -43,7 +43,7 @@ func (s *Step) Submit(m Message) error {
 	if err := s.checkTakesWork(); err != nil {
 		return err
 	}
-	disposition := s.dispose(m.Placement)
+	disposition := s.dispositionOf(m.Placement)
 	if m.ExpectedTurnID != "" && (disposition != protocol.DispositionSteering || s.State.Turn.TurnID != m.ExpectedTurnID) {
 		return conflict("the turn %s is not on, can't be steered, or the placement isn't current_turn; submit without expectedTurnId to queue the message", m.ExpectedTurnID)
 	}
@@ -52,7 +52,7 @@ func (s *Step) Submit(m Message) error {
 			return err
 		}
 	}
-	ref, err := m.keep()
+	ref, err := m.storeSecrets()
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (s *Step) Submit(m Message) error {
 		s.emit(s.admission(s.idFor(m.ID), m.source(), ref))
 		return nil
 	}
-	s.emitQueue(true, &protocol.MessageQueued{
+	s.changeQueue(&protocol.MessageQueued{
 		EntryID: s.idFor(m.ID), MessageID: m.ID, Content: m.Content, Placement: m.Placement,
 		Disposition: disposition, ExpectedTurnID: m.ExpectedTurnID, From: m.From, SecretsRef: ref,
 	})
@@ -76,7 +76,7 @@ func (s *Step) idFor(messageID string) string {
 	return s.NewID()
 }
 
-func (s *Step) dispose(placement protocol.Placement) protocol.Disposition {
+func (s *Step) dispositionOf(placement protocol.Placement) protocol.Disposition {
 	session := &s.State.Session
 	steerable := session.Backend.Steerable || session.Agent != nil && session.Agent.Steerable
 	switch {
@@ -106,7 +106,7 @@ func (s *Step) Start(m Message) error {
 	if s.State.Run != nil {
 		return protocol.Errorf(protocol.ErrSessionBusy, "the turn %s is on; wait for it, stop it, or queue the message with turn.message.submit", s.State.Turn.TurnID)
 	}
-	ref, err := m.keep()
+	ref, err := m.storeSecrets()
 	if err == nil {
 		s.emit(s.admission(m.ID, m.source(), ref))
 	}
@@ -128,7 +128,7 @@ func (s *Step) admission(turnID string, source protocol.SourceMessage, secretsRe
 func (s *Step) admitNext() {
 	entry := s.State.Queue.Followup[0]
 	waiting := s.State.Waiting[entry.MessageID]
-	s.emitQueue(true, s.admission(s.idFor(entry.MessageID), protocol.SourceMessage{
+	s.changeQueue(s.admission(s.idFor(entry.MessageID), protocol.SourceMessage{
 		MessageID: entry.MessageID, Content: entry.Content, Placement: entry.Placement,
 		Disposition: waiting.Disposition, From: entry.From,
 	}, waiting.SecretsRef))

@@ -9,7 +9,7 @@ import (
 // Retract takes entries out of the queue: all of them if entryIDs is nil.
 func (s *Step) Retract(entryIDs []string) error {
 	// Steering that an agent has been offered may already have reached it.
-	offered := s.run().Offered
+	offered := s.liveRun().Offered
 	if entryIDs == nil {
 		s.retract("", func(e protocol.Entry) bool { return e.EntryID != offered })
 		return nil
@@ -43,7 +43,7 @@ func (s *Step) retract(interruptedTurnID string, chosen func(protocol.Entry) boo
 			retracted = append(retracted, entry)
 		}
 	}
-	s.emitQueue(len(retracted) > 0, &protocol.QueueRetracted{EntryIDs: idsOf(retracted), Retracted: retracted, TurnID: interruptedTurnID})
+	s.changeQueueIf(len(retracted) > 0, &protocol.QueueRetracted{EntryIDs: idsOf(retracted), Retracted: retracted, TurnID: interruptedTurnID})
 }
 
 // Reorder puts the follow-ups in a new order.
@@ -52,7 +52,7 @@ func (s *Step) Reorder(entryIDs []string) error {
 	if len(entryIDs) != len(current) || slices.ContainsFunc(current, func(id string) bool { return !listed[id] }) {
 		return conflict("entryIds must list each of the %d follow-ups exactly once; read the queue again", len(current))
 	}
-	s.emitQueue(!slices.Equal(current, entryIDs), &protocol.QueueReordered{EntryIDs: entryIDs})
+	s.changeQueueIf(!slices.Equal(current, entryIDs), &protocol.QueueReordered{EntryIDs: entryIDs})
 	return nil
 }
 
@@ -60,7 +60,7 @@ func (s *Step) Reorder(entryIDs []string) error {
 func (s *Step) Edit(entryID string, content protocol.Content) error {
 	entry, waits := s.State.entry(entryID)
 	switch {
-	case !waits || entryID == s.run().Offered:
+	case !waits || entryID == s.liveRun().Offered:
 		return errGone(entryID)
 	case entry.From != nil:
 		return conflict("the entry %s is a card, whose text is fixed; retract it and submit a message instead", entryID)
@@ -68,19 +68,19 @@ func (s *Step) Edit(entryID string, content protocol.Content) error {
 	if err := s.checkRoom(loadOf(content, nil).minus(s.State.Waiting[entry.MessageID].Load)); err != nil {
 		return err
 	}
-	s.emitQueue(true, &protocol.QueueEdited{EntryID: entryID, Content: content})
+	s.changeQueue(&protocol.QueueEdited{EntryID: entryID, Content: content})
 	return nil
 }
 
 // Pause keeps follow-ups from starting until Resume.
 func (s *Step) Pause() error {
-	s.emitQueue(s.State.Queue.PausedBy != protocol.PausedByUser, &protocol.QueuePaused{PausedBy: protocol.PausedByUser})
+	s.changeQueueIf(s.State.Queue.PausedBy != protocol.PausedByUser, &protocol.QueuePaused{PausedBy: protocol.PausedByUser})
 	return nil
 }
 
 // Resume ends a pause of either kind.
 func (s *Step) Resume() error {
-	s.emitQueue(s.State.Queue.PausedBy != "", &protocol.QueueResumed{})
+	s.changeQueueIf(s.State.Queue.PausedBy != "", &protocol.QueueResumed{})
 	return nil
 }
 
@@ -92,12 +92,12 @@ func (s *Step) releaseSteering() {
 		s.retract("", onlyForThisTurn)
 	}
 	if len(queue.Steering) > 0 {
-		s.emitQueue(true, &protocol.QueueReordered{EntryIDs: idsOf(s.entries())})
+		s.changeQueue(&protocol.QueueReordered{EntryIDs: idsOf(s.entries())})
 	}
 }
 
 func (s *Step) steer(entry protocol.Entry) {
-	s.emitQueue(true, &protocol.SteeringMessage{TurnID: s.State.Turn.TurnID, MessageID: entry.MessageID, Content: entry.Content})
+	s.changeQueue(&protocol.SteeringMessage{TurnID: s.State.Turn.TurnID, MessageID: entry.MessageID, Content: entry.Content})
 }
 
 func idsOf(entries []protocol.Entry) []string {

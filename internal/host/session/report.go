@@ -80,7 +80,7 @@ type Steerable struct{ RunID string }
 func (Steerable) Decide(*Step) {}
 
 // Settle implements [Report].
-func (r Steerable) Settle(l *Live) { l.of(r.RunID).Steerable = true }
+func (r Steerable) Settle(l *Live) { l.runRecord(r.RunID).Steerable = true }
 
 // Steered answers a [Steer] action.
 type Steered struct {
@@ -90,14 +90,14 @@ type Steered struct {
 
 // Decide implements [Report].
 func (r Steered) Decide(s *Step) {
-	if entry, waits := s.State.entry(s.run().Offered); waits && r.Taken && s.current(r.RunID) {
+	if entry, waits := s.State.entry(s.liveRun().Offered); waits && r.Taken && s.current(r.RunID) {
 		s.steer(entry)
 	}
 }
 
 // Settle implements [Report].
 func (r Steered) Settle(l *Live) {
-	run := l.of(r.RunID)
+	run := l.runRecord(r.RunID)
 	if !r.Taken && run.Offered != "" {
 		if run.Declined == nil {
 			run.Declined = map[string]bool{}
@@ -121,7 +121,7 @@ func (r Done) Decide(s *Step) {
 }
 
 // Settle implements [Report].
-func (r Done) Settle(l *Live) { l.of(r.RunID).Done = true }
+func (r Done) Settle(l *Live) { l.runRecord(r.RunID).Done = true }
 
 // HookDone answers a [RunHook] action.
 type HookDone struct {
@@ -133,7 +133,7 @@ type HookDone struct {
 // Decide implements [Report].
 func (r HookDone) Decide(s *Step) {
 	s.emit(&r.Event)
-	run := s.run()
+	run := s.liveRun()
 	if r.Event.Result == protocol.HookTimedOut || *run.spent(r.Event.Phase)+r.Elapsed >= protocol.Millis(s.State.Run.HookBudgetMs) {
 		s.skipHooks(r.Event.Phase, "the hooks before it used up hookBudgetMs")
 	}
@@ -141,7 +141,7 @@ func (r HookDone) Decide(s *Step) {
 
 // Settle implements [Report].
 func (r HookDone) Settle(l *Live) {
-	run := l.of(r.RunID)
+	run := l.runRecord(r.RunID)
 	run.InHook = false
 	*run.spent(r.Event.Phase) += r.Elapsed
 }
@@ -198,10 +198,10 @@ type AgentGone struct {
 // Decide implements [Report]. A turn that has not yet prompted the agent gets one start, and no second.
 func (r AgentGone) Decide(s *Step) {
 	if s.State.Session.Resident {
-		s.letGo()
+		s.recordParked()
 	}
-	run := s.run()
-	if s.State.working() && !run.Launched && s.Live.Child != ChildLeaving && (!r.WasReady || run.Revived) {
+	run := s.liveRun()
+	if s.State.working() && !run.Launched && s.Live.Child != ChildLeaving && (!r.WasReady || run.StartedAgent) {
 		s.conclude(Outcome{Failure: protocol.FailureAgent, Message: r.Reason})
 	}
 }

@@ -98,7 +98,7 @@ func (d *driver) settle() {
 				d.live.Slot = d.state.RunID()
 			}
 			step := d.step()
-			step.Advance(true)
+			step.Advance(session.NoReportsWaiting)
 			d.commit(step)
 		}
 		for _, action := range d.live.Next(d.state, d.state) {

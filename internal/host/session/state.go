@@ -19,7 +19,7 @@ type State struct {
 	Run          *Run  `json:"run,omitzero"`
 	Turns        int64 `json:"turns,omitzero"`
 	FirstTurnSeq int64 `json:"firstTurnSeq,omitzero"`
-	// These are the second halves of steps that take two events.
+	// These are set by the first event of a step that takes two, until Advance adds the second.
 	OwesPause bool `json:"owesPause,omitzero"`
 	OwesStop  bool `json:"owesStop,omitzero"`
 }
@@ -39,7 +39,7 @@ type Load struct {
 }
 
 // loadOf charges for each attachment and quote beyond its strings, so that a
-// full queue still fits a frame. Cards are free: mail never locks a person out.
+// full queue still fits a frame. A card, which announces mail, counts for nothing, so that mail can't fill a person's queue.
 func loadOf(content protocol.Content, from *protocol.Sender) Load {
 	if from != nil {
 		return Load{}
@@ -105,32 +105,32 @@ func (s *State) Apply(e protocol.Event) {
 func (s *State) applyToQueue(e protocol.Event) {
 	switch b := e.Body.(type) {
 	case *protocol.MessageQueued:
-		s.wait(b.MessageID, Waiting{b.Disposition, b.ExpectedTurnID, b.SecretsRef, loadOf(b.Content, b.From)})
+		s.addWaiting(b.MessageID, Waiting{b.Disposition, b.ExpectedTurnID, b.SecretsRef, loadOf(b.Content, b.From)})
 	case *protocol.QueueEdited:
 		if entry, ok := s.entry(b.EntryID); ok {
-			w := s.leave(entry.MessageID)
+			w := s.removeWaiting(entry.MessageID)
 			w.Load = loadOf(b.Content, entry.From)
-			s.wait(entry.MessageID, w)
+			s.addWaiting(entry.MessageID, w)
 		}
 	case *protocol.QueueRetracted:
 		for _, entry := range b.Retracted {
-			s.leave(entry.MessageID)
+			s.removeWaiting(entry.MessageID)
 		}
 	case *protocol.TurnAdmitted:
-		s.leave(b.UserMessageID)
+		s.removeWaiting(b.UserMessageID)
 	case *protocol.SteeringMessage:
-		s.leave(b.MessageID)
+		s.removeWaiting(b.MessageID)
 	}
 }
 
-func (s *State) wait(messageID string, w Waiting) {
+func (s *State) addWaiting(messageID string, w Waiting) {
 	if s.Waiting == nil {
 		s.Waiting = map[string]Waiting{}
 	}
 	s.Waiting[messageID], s.Load = w, s.Load.plus(w.Load)
 }
 
-func (s *State) leave(messageID string) Waiting {
+func (s *State) removeWaiting(messageID string) Waiting {
 	w := s.Waiting[messageID]
 	if delete(s.Waiting, messageID); len(s.Waiting) == 0 {
 		s.Waiting = nil // a map never shrinks

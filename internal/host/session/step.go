@@ -10,7 +10,7 @@ import (
 // Step decides events, and applies each to State as it goes.
 type Step struct {
 	State *State
-	// Live is only read, but for the wishes of Park and Revive.
+	// Live is only read, except that Park and Revive note their requests in it.
 	Live  *Live
 	Now   time.Time
 	Epoch string
@@ -29,13 +29,16 @@ var ErrStale = errors.New("the command is stale")
 
 func (s *Step) emit(body protocol.EventBody) { s.emitAt(0, body) }
 
-// emitQueue emits an event of the queue. One that only records an id keeps the revision.
-func (s *Step) emitQueue(changes bool, body protocol.EventBody) {
-	revision := s.State.Queue.QueueRevision
+// changeQueue emits an event that changes the queue, under the next revision.
+func (s *Step) changeQueue(body protocol.EventBody) { s.emitAt(s.State.Queue.QueueRevision+1, body) }
+
+// changeQueueIf emits the event in any case, since it records a client's id, but keeps the revision unless it changes the queue.
+func (s *Step) changeQueueIf(changes bool, body protocol.EventBody) {
 	if changes {
-		revision++
+		s.changeQueue(body)
+	} else {
+		s.emitAt(s.State.Queue.QueueRevision, body)
 	}
-	s.emitAt(revision, body)
 }
 
 func (s *Step) emitAt(revision int64, body protocol.EventBody) {
@@ -48,8 +51,8 @@ func (s *Step) emitAt(revision int64, body protocol.EventBody) {
 	s.Events = append(s.Events, e)
 }
 
-// run is what this host is doing for the turn that is on.
-func (s *Step) run() LiveRun {
+// liveRun is what this host is doing for the turn that is on.
+func (s *Step) liveRun() LiveRun {
 	if s.Live.Run.ID != s.State.RunID() {
 		return LiveRun{}
 	}

@@ -55,7 +55,7 @@ func (s *Step) conclude(outcome Outcome) {
 	s.skipHooks(protocol.PhaseStart, "the turn was over before this hook had its go")
 	turn := *s.State.Turn
 	turn.ExitCode, turn.Signal, turn.StopReason = outcome.ExitCode, outcome.Signal, outcome.StopReason
-	switch run := s.run(); {
+	switch run := s.liveRun(); {
 	case s.State.stopping():
 		turn.Status = protocol.StatusCancelled
 	case run.TimedOut && (run.Stopped || !run.Launched):

@@ -224,7 +224,7 @@ func (s *sessions) checkSettled(id string, l *ledger) {
 	defer loaded.Release()
 	summary, _, _ := w.host.registry.Summary(id)
 	want, _ := json.Marshal([]any{folded.Clone(), folded.Summary()})
-	if got, _ := json.Marshal([]any{loaded.Snapshot(false), summary}); string(got) != string(want) {
+	if got, _ := json.Marshal([]any{loaded.Snapshot(new(protocol.SessionQueryInput)), summary}); string(got) != string(want) {
 		w.failf("the host shows\n%s\nand the ledger folds to\n%s", got, want)
 	}
 	queued := 0
