@@ -95,7 +95,7 @@ func (j *Journal[E]) replay(record storage.Record) error {
 	if err != nil {
 		return err
 	}
-	j.absorb(record, event, j.codec.Keys(event))
+	j.applyDurable(record, event, j.codec.Keys(event))
 	if j.index.Unflushed() >= rebuildEntries {
 		_, _ = j.index.Flush(0, record.Sum) // on a full disk the entries stay in memory
 	}
@@ -115,7 +115,7 @@ func (j *Journal[E]) decode(record storage.Record) (E, error) {
 func (j *Journal[E]) checkpointDue() bool {
 	events := int64(cmp.Or(j.env.CheckpointEvents, checkpointEvents))
 	if owner, ok := j.owner.(Weighty); ok {
-		events += 2 * int64(owner.Weight()) // until then a replay is no dearer than a checkpoint
+		events += 2 * int64(owner.Weight()) // until then a replay is no slower than a checkpoint
 	}
 	return (j.saved.events >= events || j.saved.bytes >= checkpointBytes) && j.saved.bytes >= 2*j.saved.size
 }

@@ -54,7 +54,7 @@ func (j *Journal[E]) commit(b *batch[E]) error {
 		return err
 	}
 	for i, record := range records {
-		j.absorb(record, b.events[i], b.keys[i])
+		j.applyDurable(record, b.events[i], b.keys[i])
 	}
 	j.window.add(records, size)
 	return nil
@@ -79,8 +79,8 @@ func (j *Journal[E]) write(events []E, watched bool) ([]storage.Record, int, err
 	return lines.Records(first, watched && lines.Size() <= windowBytes), lines.Size(), nil
 }
 
-// absorb takes in a durable event, whether just synced or replayed.
-func (j *Journal[E]) absorb(record storage.Record, event E, keys []string) {
+// applyDurable indexes a durable event, just synced or replayed, and passes it to the owner.
+func (j *Journal[E]) applyDurable(record storage.Record, event E, keys []string) {
 	for _, key := range keys {
 		j.index.Add(key, record.Position)
 	}

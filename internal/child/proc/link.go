@@ -129,16 +129,23 @@ func (k *link) signal(sig syscall.Signal) {
 	}
 }
 
-// current returns the keeper's child, once its request is out, and lets go of it if asked.
-func (k *link) current(detach bool) *Process {
+// currentChild returns the keeper's child, once its request has been sent.
+func (k *link) currentChild() *Process {
+	k.sending.Lock()
+	defer k.sending.Unlock()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.child
+}
+
+// takeChild is currentChild, and leaves the keeper with no child.
+func (k *link) takeChild() *Process {
 	k.sending.Lock()
 	defer k.sending.Unlock()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	child := k.child
-	if detach {
-		k.child = nil
-	}
+	k.child = nil
 	return child
 }
 
@@ -153,33 +160,33 @@ func (k *link) watch() {
 		}
 		switch report.Kind {
 		case keeper.Started:
-			k.current(false).markStarted(int(report.Value))
+			k.currentChild().markStarted(int(report.Value))
 		case keeper.Exited:
-			k.current(false).markExited(exitOf(report.Value))
+			k.currentChild().markExited(exitOf(report.Value))
 		case keeper.Failed:
-			child := k.current(true)
+			child := k.takeChild()
 			k.pool.release(k)
 			child.finish(Exit{Code: -1, Err: child.explain(syscall.Errno(report.Value))})
 		case keeper.Gone:
-			child := k.current(true)
+			child := k.takeChild()
 			k.pool.release(k) // first, so that the session's next turn finds it
 			child.finish(exitOf(report.Value))
 		case keeper.Abandoned:
-			child := k.current(true)
+			child := k.takeChild()
 			k.pool.log.Warn("left processes running that belong to another user", "program", child.program)
 			child.finish(Exit{Code: -1, Err: ErrAbandoned})
 		}
 	}
 }
 
-// lost clears up after a keeper that has ended, and settles its child if it had one.
+// lost clears up after a keeper that has ended, and finishes its child, if any, or hands it to another keeper.
 func (k *link) lost(cause error) {
 	k.signal(syscall.SIGKILL) // it is exiting already, unless the socket itself failed
 	k.mu.Lock()
 	k.ended = true
 	k.mu.Unlock()
 	k.pool.forget(k)
-	child := k.current(true)
+	child := k.takeChild()
 	k.socket.Close()
 	k.orders.Close()
 	if child == nil {

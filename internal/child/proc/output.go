@@ -26,7 +26,7 @@ var buffers = sync.Pool{New: func() any { return new([floodBuffer]byte) }}
 
 // Output is a child's stdout or stderr, for one reader at a time. It ends when
 // the pipe does, or once the processes are gone and all that they wrote has been
-// read, even if a stranger holds the pipe. At its end it closes itself.
+// read, even if another process holds the pipe. At its end it closes itself.
 type Output struct {
 	file *os.File
 	raw  syscall.RawConn

@@ -53,7 +53,7 @@ func NewPool(dir string, log *slog.Logger) *Pool {
 //
 // The caller must read Stdout and Stderr to their end, or close them.
 func (p *Pool) Start(ctx context.Context, spec Spec) (*Process, error) {
-	child, err := p.launch(ctx, spec, true)
+	child, err := p.launch(ctx, spec, launchOptions{confirmStart: true})
 	if err != nil {
 		return nil, err
 	}
@@ -69,17 +69,22 @@ func (p *Pool) Start(ctx context.Context, spec Spec) (*Process, error) {
 	return child, nil
 }
 
-// Launch is Start without the wait for the keeper's word, which saves a wake-up.
+// Launch is Start without the wait for the keeper's confirmation, which saves a wake-up.
 // A failure to start may then come as the [Exit]'s Err, and Pid may be 0.
 func (p *Pool) Launch(ctx context.Context, spec Spec) (*Process, error) {
-	return p.launch(ctx, spec, spec.Stdin)
+	return p.launch(ctx, spec, launchOptions{confirmStart: spec.Stdin})
 }
 
-func (p *Pool) launch(ctx context.Context, spec Spec, confirm bool) (*Process, error) {
+type launchOptions struct {
+	// confirmStart has the keeper report as soon as the child runs.
+	confirmStart bool
+}
+
+func (p *Pool) launch(ctx context.Context, spec Spec, opts launchOptions) (*Process, error) {
 	if err := p.AwaitPredecessors(ctx); err != nil {
 		return nil, err
 	}
-	child, err := newProcess(spec, confirm)
+	child, err := newProcess(spec, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -89,13 +89,13 @@ type Process struct {
 	killAt time.Time // set once an end has been ordered
 }
 
-func newProcess(spec Spec, confirm bool) (*Process, error) {
+func newProcess(spec Spec, opts launchOptions) (*Process, error) {
 	program, err := spec.resolve()
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{spec: spec, program: program, exited: make(chan struct{}), gone: make(chan struct{})}
-	if confirm {
+	if opts.confirmStart {
 		p.started = make(chan struct{})
 	}
 	ends := []int{readEnd, readEnd, writeEnd}

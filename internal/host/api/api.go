@@ -79,8 +79,8 @@ func mutation[I, R any](a *API, op protocol.Op[I, R], do func(*runner.Runner, *I
 	})
 }
 
-// alone keeps a mutation from being decided beside another that shares the lock.
-func alone[I, R any](lock *sync.Mutex, do func(*runner.Runner, *I, runner.Reply[R])) func(*runner.Runner, *I, runner.Reply[R]) {
+// serialized wraps a mutation so that it is decided under a lock, which others may share.
+func serialized[I, R any](lock *sync.Mutex, do func(*runner.Runner, *I, runner.Reply[R])) func(*runner.Runner, *I, runner.Reply[R]) {
 	return func(r *runner.Runner, in *I, reply runner.Reply[R]) {
 		lock.Lock()
 		defer lock.Unlock()
@@ -95,7 +95,8 @@ func query[I, R any](a *API, op protocol.Op[I, R], read func(*runner.Runner, *I)
 	})
 }
 
-// answerRead sees all that the connection asked for before, and releases the session.
+// answerRead replies once the session's earlier mutations are durable, so that the
+// read shows them, and then releases the session.
 func answerRead(call *server.Call, s registry.Session, read func() (any, error)) {
 	s.Sync(func() {
 		call.ReplyLater(func() (any, error) {

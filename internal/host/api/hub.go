@@ -12,7 +12,7 @@ import (
 
 func (a *API) families() subagent.Families { return subagent.Families{Sessions: a.sessions} }
 
-// ServeHub adds the operations on mail, channels and tasks. Connection finds one by its id.
+// ServeHub adds the operations on mail, channels and tasks. The connection function finds a connection by its id.
 func (a *API) ServeHub(h *hub.Hub, connection func(id string) *server.Conn) {
 	immediate(a, protocol.OpSessionSpawn, a.families().Spawn)
 
@@ -47,7 +47,7 @@ func hubMutation[I, R any](a *API, op protocol.Op[I, R], do func(*I, runner.Repl
 	serve(a, op, func(call *server.Call, in *I) { do(in, func(result R, err error) { call.Reply(result, err) }) })
 }
 
-// hubQuery adds a read. One that waits ends with its connection's input.
+// hubQuery adds a read. One that waits is cancelled when its connection's input ends.
 func hubQuery[I, R any](a *API, op protocol.Op[I, R], start func(*I, hub.Ready[R]) (cancel func()), waits func(*I) bool) {
 	serve(a, op, func(call *server.Call, in *I) {
 		cancel := start(in, func(read func() (R, error)) { call.ReplyLater(func() (any, error) { return read() }) })
@@ -76,7 +76,7 @@ func binding(a *API, op protocol.Op[protocol.AgentBindInput, protocol.Empty], co
 	})
 }
 
-// mailFeedID is no id that subscription.close accepts.
+// mailFeedID names an agent's mail feed, in a form that subscription.close refuses.
 func mailFeedID(agentID string) string { return "mail/" + agentID }
 
 // mailFeed is a bound connection: a cursor in the agent's mail, and no more.
@@ -88,7 +88,7 @@ type mailFeed struct {
 
 // bind starts from the oldest unacknowledged mail, also if the connection was bound before.
 func bind(h *hub.Hub, conn *server.Conn, agentID string) error {
-	feed := conn.NewFeed(mailFeedID(agentID), true)
+	feed := conn.NewFeed(mailFeedID(agentID), silentOnDrain)
 	cursor, err := h.NewCursor(agentID, feed.Wake)
 	if err != nil {
 		return err

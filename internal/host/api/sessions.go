@@ -18,9 +18,9 @@ func (a *API) serveSessions() {
 	mutation(a, protocol.OpSubmit, (*runner.Runner).Submit)
 	mutation(a, protocol.OpTurnStart, (*runner.Runner).StartTurn)
 	mutation(a, protocol.OpTurnStop, (*runner.Runner).Stop)
-	bulky := new(sync.Mutex) // a retry of these reads up to a whole queue into memory
-	mutation(a, protocol.OpTurnInterrupt, alone(bulky, (*runner.Runner).Interrupt))
-	mutation(a, protocol.OpQueueRetract, alone(bulky, (*runner.Runner).Retract))
+	wholeQueue := new(sync.Mutex) // a retry of these reads up to a whole queue into memory
+	mutation(a, protocol.OpTurnInterrupt, serialized(wholeQueue, (*runner.Runner).Interrupt))
+	mutation(a, protocol.OpQueueRetract, serialized(wholeQueue, (*runner.Runner).Retract))
 	mutation(a, protocol.OpQueueReorder, (*runner.Runner).Reorder)
 	mutation(a, protocol.OpQueueEdit, (*runner.Runner).Edit)
 	mutation(a, protocol.OpQueuePause, (*runner.Runner).Pause)

@@ -12,6 +12,12 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
+// Whether a feed ends silently when the host drains, for [server.Conn.NewFeed].
+const (
+	announceDrain = false
+	silentOnDrain = true
+)
+
 func (a *API) serveSubscriptions() {
 	onSession(a, protocol.OpSubscriptionOpen, func(call *server.Call, s registry.Session, in *protocol.SubscriptionOpenInput) {
 		s.Sync(func() { call.ReplyLater(func() (any, error) { return openEvents(call.Conn, s, in) }) })
@@ -43,7 +49,7 @@ func openEvents(conn *server.Conn, s registry.Session, in *protocol.Subscription
 		return nil, err
 	}
 	id := uuid.NewString()
-	feed := conn.NewFeed(id, false)
+	feed := conn.NewFeed(id, announceDrain)
 	source := &events{s, protocol.EventFrame{SubscriptionID: id, SessionID: in.SessionID}, at, s.Watch(feed.Wake), feed}
 	return protocol.SubscriptionOpenResult{SubscriptionID: id, Snapshot: snapshot, AfterSeq: at.Seq - 1}, feed.Open(source)
 }
@@ -99,7 +105,7 @@ func openSummaries(conn *server.Conn, sessions *registry.Registry) (any, error) 
 		return nil, err
 	}
 	s := &summaries{id: uuid.NewString(), sessions: sessions, noted: map[string]bool{}}
-	s.feed = conn.NewFeed(s.id, false)
+	s.feed = conn.NewFeed(s.id, announceDrain)
 	s.unwatch = sessions.Watch(s.note)
 	all, err := sessions.Summaries()
 	if err != nil {

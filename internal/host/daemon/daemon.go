@@ -72,10 +72,10 @@ type daemon struct {
 // has been idle for long enough. After a handover it does not return.
 func Run(ctx context.Context, opts Options) error {
 	// A directory with only a config file may become a root, but not if the file is another program's.
-	file, mistake := config.Load(opts.Root)
-	if mistake != nil {
+	file, configErr := config.Load(opts.Root)
+	if configErr != nil {
 		if _, err := rootauth.Inspect(opts.Root); errors.Is(err, rootauth.ErrNoRoot) {
-			return mistake
+			return configErr
 		}
 	}
 	owner, err := rootauth.Acquire(opts.Root)
@@ -83,14 +83,14 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer func() { _ = owner.Release() }() // the exit frees the lock anyway
-	if mistake != nil {
-		return mistake // only now, so that a root which is owned or refused says that first
+	if configErr != nil {
+		return configErr // only now, so that a root which is owned or refused says that first
 	}
 	signalled := ctx.Err
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	d := &daemon{owner: owner, stop: stop, settings: settings(file.Serve, opts)}
-	output := newLogOutput(owner.Path(), opts.Detached)
+	output := newLogOutput(owner.Path(), opts)
 	d.log = slog.New(slog.NewTextHandler(output, nil))
 	d.wire()
 
@@ -216,7 +216,7 @@ func (d *daemon) drain(why error, listener net.Listener) {
 	d.server.SetRestarting(restarting)
 	d.host.Slots.Shut(func() {})
 	await(d.hub.Close)
-	await(func(done func()) { d.sessions.Close(restarting, done) })
+	await(func(done func()) { d.sessions.Close(registry.CloseOptions{KeepAdmitted: restarting}, done) })
 	if listener != nil {
 		_ = listener.Close()
 	}

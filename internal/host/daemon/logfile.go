@@ -17,14 +17,14 @@ type logOutput struct {
 	path string // empty in the foreground
 
 	mu       sync.Mutex
-	early    []byte // logged before the starter was let go of
+	early    []byte // logged before detach
 	detached bool
 	fenced   bool
 	size     int64
 }
 
-func newLogOutput(root string, detached bool) *logOutput {
-	if !detached {
+func newLogOutput(root string, opts Options) *logOutput {
+	if !opts.Detached {
 		return &logOutput{}
 	}
 	return &logOutput{path: filepath.Join(root, "host.log")}

@@ -45,34 +45,35 @@ type Hub struct {
 
 	mu journal.Mutex // guards all below, and the store's journal
 	// store is replaced when the log is opened, created or pruned.
-	store   *store
-	outbox  outbox
-	follows map[string]*follow // by dispatch
-	expiry  map[string]func()  // by channel, to cancel its timer
-	waiters waiters
+	store      *store
+	outbox     outbox
+	dispatches map[string]*dispatchWatch // by dispatch id
+	expiry     map[string]func()         // by channel id, to cancel its timer
+	waiters    waiters
 
-	// While a pruning rewrites the log, whatever would enter is held, in order.
+	// While a pruning rewrites the log, new operations wait in held, in order.
 	pruning bool
 	held    []func()
 
-	rest       func() // cancels the timer
-	used, busy bool
-	closing    []func()
+	cancelRest func() // nil unless the timer for restAfter is armed
+	used       bool   // since that timer was armed
+	busy       bool   // as last told to the host
+	onClosed   []func()
 	draining   bool
 	closed     bool
 }
 
 // New returns a hub that has read nothing yet.
 func New(opts Options) *Hub {
-	h := &Hub{Options: opts, env: opts.Sessions.Host.Env, follows: map[string]*follow{}, expiry: map[string]func(){}, waiters: waiters{}}
-	h.outbox.lanes, h.outbox.parcels = map[laneKey]*lane{}, map[string]*parcel{}
+	h := &Hub{Options: opts, env: opts.Sessions.Host.Env, dispatches: map[string]*dispatchWatch{}, expiry: map[string]func(){}, waiters: waiters{}}
 	h.store = emptyStore()
+	h.outbox.queues, h.outbox.pending = map[queueKey]*queue{}, map[string]*delivery{}
 	return h
 }
 
-// Start takes up, in the background, what the last host left owed.
+// Start opens the log in the background, which resumes the deliveries and reports that the last host left undone.
 func (h *Hub) Start() {
-	h.env.Go(func() { h.chore(0, func(*state.Step) (*state.Event, error) { return nil, nil }) })
+	h.env.Go(func() { h.mutateAsHost(func(*state.Step) (*state.Event, error) { return nil, nil }) })
 }
 
 // locked runs a task under the lock.
@@ -83,19 +84,20 @@ func (h *Hub) locked(task func()) {
 }
 
 func (h *Hub) unlock() {
-	h.settle()
+	h.afterChange()
 	h.mu.Unlock()
 }
 
-// enter runs the start of an operation under the lock, with the log open, or else with why it isn't.
-func (h *Hub) enter(start func(error)) { h.locked(func() { h.admit(start) }) }
+// begin opens the log, and runs the start of an operation under the lock. Start
+// gets an error if the log can't be opened or the hub is closing.
+func (h *Hub) begin(start func(error)) { h.locked(func() { h.beginLocked(start) }) }
 
-func (h *Hub) admit(start func(error)) {
+func (h *Hub) beginLocked(start func(error)) {
 	switch {
 	case h.draining:
 		start(runner.ErrDraining())
 	case h.pruning:
-		h.held = append(h.held, func() { h.admit(start) })
+		h.held = append(h.held, func() { h.beginLocked(start) })
 	default:
 		start(h.open())
 	}
@@ -117,13 +119,13 @@ func FindAgent(sessions *registry.Registry, ref string) (protocol.Session, error
 	return summary.Session, err
 }
 
-// settle follows every change: it tells the host whether the hub is at work,
-// finishes a Close, and sees to it that a hub which has been used comes to rest.
-func (h *Hub) settle() {
-	if h.draining && !h.closed && !h.pruning && h.outbox.flying == 0 {
+// afterChange tells the host whether the hub is busy, finishes a Close once it
+// is not, and arms the timer that makes an unused hub give up its descriptors.
+func (h *Hub) afterChange() {
+	if h.draining && !h.closed && !h.pruning && h.outbox.sending == 0 {
 		h.recordDelivered()
 	}
-	if busy := !h.store.quiet() || h.outbox.flying > 0 || h.pruning; busy != h.busy {
+	if busy := !h.store.quiet() || h.outbox.sending > 0 || h.pruning; busy != h.busy {
 		h.busy = busy
 		if busy {
 			h.Sessions.Busy(1)
@@ -134,14 +136,14 @@ func (h *Hub) settle() {
 	switch {
 	case h.draining && !h.busy && !h.closed:
 		h.finishClosing()
-	case h.used && h.rest == nil && h.store.hasLog() && !h.draining:
+	case h.used && h.cancelRest == nil && h.store.hasLog() && !h.draining:
 		h.used = false
-		h.rest = h.env.After(restAfter, func() { h.locked(h.tryRest) })
+		h.cancelRest = h.env.After(restAfter, func() { h.locked(h.tryRest) })
 	}
 }
 
 func (h *Hub) tryRest() {
-	if h.rest = nil; h.used || h.draining || h.pruning {
+	if h.cancelRest = nil; h.used || h.draining || h.pruning {
 		return
 	}
 	// If this leaves something to write, the end of that batch counts as a use.
@@ -157,7 +159,7 @@ func (h *Hub) Close(done func()) {
 		if h.draining = true; h.closed {
 			h.mu.Later(done)
 		} else {
-			h.closing = append(h.closing, done)
+			h.onClosed = append(h.onClosed, done)
 		}
 	})
 }
@@ -165,24 +167,24 @@ func (h *Hub) Close(done func()) {
 func (h *Hub) finishClosing() {
 	h.closed = true
 	h.store.close()
-	if h.rest != nil {
-		h.rest()
+	if h.cancelRest != nil {
+		h.cancelRest()
 	}
 	for _, cancel := range h.expiry {
 		cancel()
 	}
 	h.closeOutbox()
-	for _, id := range sortedKeys(h.follows) {
-		h.unfollow(id)
+	for _, id := range sortedKeys(h.dispatches) {
+		h.unwatchDispatch(id)
 	}
 	h.waiters.wake(sortedKeys(h.waiters))
 	h.mu.Later(h.changes.stop)
-	for _, done := range h.closing {
+	for _, done := range h.onClosed {
 		h.mu.Later(done)
 	}
 }
 
-// longer paces the attempts at something that keeps failing.
-func longer(delay time.Duration) time.Duration {
+// backoff returns the next delay between attempts at something that keeps failing.
+func backoff(delay time.Duration) time.Duration {
 	return min(cmp.Or(2*delay, 20*time.Millisecond), time.Second)
 }

@@ -16,22 +16,22 @@ import (
 type decision func(*state.Step) (*state.Event, error)
 
 // mutate is the one path of every mutation. It applies the table of retries,
-// lets decide add an event, and waits until all that the verdict rests on is
-// durable, and then the event's cards and spec. Finish gets the event that
-// recorded the mutation, now or the first time, with no lock held.
+// lets decide add an event, waits until all that was appended so far is durable,
+// and then until the event's cards and spec are delivered. Finish gets the event
+// that recorded the mutation, now or the first time, with no lock held.
 func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*state.Event, error)) {
-	h.enter(func(verdict error) {
+	h.begin(func(refusal error) {
 		var e *state.Event
-		if verdict == nil {
-			e, verdict = h.judge(attempt, decide)
+		if refusal == nil {
+			e, refusal = h.decideOnce(attempt, decide)
 		}
 		answer := func(err error) { h.mu.Later(func() { finish(e, journal.Refusal(err)) }) }
 		h.store.afterSync(func(err error) {
 			switch {
 			case err != nil:
 				answer(err)
-			case verdict != nil || e == nil:
-				answer(verdict)
+			case refusal != nil || e == nil:
+				answer(refusal)
 			default:
 				h.awaitDelivery(e.Deliveries(), answer)
 			}
@@ -39,10 +39,11 @@ func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*stat
 	})
 }
 
-func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, error) {
-	step := &state.Step{View: h.store.decidedView(), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, Trouble: h.trouble, MaxHops: h.MaxHops}
+// decideOnce returns the first attempt's event for a retry, and otherwise appends what decide returns.
+func (h *Hub) decideOnce(attempt journal.Attempt, decide decision) (*state.Event, error) {
+	step := &state.Step{View: h.store.decidedView(), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, LoadError: h.loadError, MaxHops: h.MaxHops}
 	if m := attempt.Mutation; m != nil {
-		h.watchSessions() // before any agent is looked up, so that no removal is missed
+		h.watchSessions() // before any agent is checked up, so that no removal is missed
 		first, recorded, err := step.Recorded(m.Operation, m.ID)
 		if err != nil {
 			return nil, err
@@ -68,7 +69,8 @@ func (h *Hub) judge(attempt journal.Attempt, decide decision) (*state.Event, err
 	return e, nil
 }
 
-func (h *Hub) trouble(sessionID string) error {
+// loadError returns why a session can't be loaded, or nil if it can.
+func (h *Hub) loadError(sessionID string) error {
 	s, err := h.Sessions.Acquire(sessionID)
 	if err == nil {
 		s.Release()
@@ -83,16 +85,18 @@ func (h *Hub) record(e *state.Event, now time.Time) {
 	st.journal.Append(e)
 }
 
-// chore is a mutation of the host's own. It is tried until storage takes it.
-func (h *Hub) chore(delay time.Duration, decide decision) {
+// mutateAsHost makes a mutation that no client asked for, and retries it for as long as storage fails.
+func (h *Hub) mutateAsHost(decide decision) { h.mutateWithRetry(0, decide) }
+
+func (h *Hub) mutateWithRetry(delay time.Duration, decide decision) {
 	h.mutate(journal.Attempt{}, decide, func(_ *state.Event, err error) {
 		if errors.Is(err, protocol.ErrStorageFailed) {
-			h.env.After(longer(delay), func() { h.chore(longer(delay), decide) })
+			h.env.After(backoff(delay), func() { h.mutateWithRetry(backoff(delay), decide) })
 		}
 	})
 }
 
-// operate is a client's mutation whose answer follows from its event.
+// operate carries out a client's mutation, and replies with what answer makes of its event.
 func operate[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply runner.Reply[R], decide decision, answer func(*state.Event) R) {
 	h.mutate(journal.NewAttempt(op.Operation, in, h.Sessions.Host.Epoch), decide, func(e *state.Event, err error) {
 		var result R
@@ -103,8 +107,8 @@ func operate[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply 
 	})
 }
 
-// unlessPruned is operate for an answer that can't be given again once its event is pruned.
-func unlessPruned[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply runner.Reply[R], decide decision, answer func(*state.Event) R) {
+// operateUnlessPruned is operate for an answer that can't be given again once its event is pruned.
+func operateUnlessPruned[I, R any](h *Hub, op protocol.Op[I, R], in protocol.Mutator, reply runner.Reply[R], decide decision, answer func(*state.Event) R) {
 	pruned := false
 	operate(h, op, in, func(result R, err error) {
 		if pruned {
@@ -142,7 +146,8 @@ func (h *Hub) turnSource(ref string) (source protocol.SourceMessage) {
 	return source
 }
 
-// sentBy gives a decision the hop of an agent's mail.
+// sentBy wraps a decision that sends an agent's mail, to give it the hop count
+// that follows from the turn which the agent is in.
 func (h *Hub) sentBy(ref string, decide decision) decision {
 	hop := state.HopAfter(h.turnSource(ref))
 	return func(s *state.Step) (*state.Event, error) {

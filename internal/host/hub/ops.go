@@ -22,14 +22,14 @@ func (h *Hub) Ack(in *protocol.MailAckInput, reply runner.Reply[protocol.Empty])
 
 // CreateChannel is channel.create.
 func (h *Hub) CreateChannel(in *protocol.ChannelCreateInput, reply runner.Reply[protocol.Channel]) {
-	unlessPruned(h, protocol.OpChannelCreate, in, reply,
+	operateUnlessPruned(h, protocol.OpChannelCreate, in, reply,
 		func(s *state.Step) (*state.Event, error) { return s.CreateChannel(in) },
 		func(e *state.Event) protocol.Channel { return *e.Channel })
 }
 
 // Post is channel.post.
 func (h *Hub) Post(in *protocol.ChannelPostInput, reply runner.Reply[protocol.Envelope]) {
-	unlessPruned(h, protocol.OpChannelPost, in, reply,
+	operateUnlessPruned(h, protocol.OpChannelPost, in, reply,
 		h.sentBy(in.From, func(s *state.Step) (*state.Event, error) { return s.Post(in) }),
 		(*state.Event).Envelope)
 }
@@ -52,14 +52,14 @@ func (h *Hub) CreateJob(in *protocol.JobCreateInput, reply runner.Reply[protocol
 
 // CreateTask is task.create.
 func (h *Hub) CreateTask(in *protocol.TaskCreateInput, reply runner.Reply[protocol.Task]) {
-	unlessPruned(h, protocol.OpTaskCreate, in, reply,
+	operateUnlessPruned(h, protocol.OpTaskCreate, in, reply,
 		func(s *state.Step) (*state.Event, error) { return s.CreateTask(in) },
 		(*state.Event).NewTask)
 }
 
 // Dispatch is task.dispatch.
 func (h *Hub) Dispatch(in *protocol.TaskDispatchInput, reply runner.Reply[protocol.Dispatch]) {
-	unlessPruned(h, protocol.OpTaskDispatch, in, reply,
+	operateUnlessPruned(h, protocol.OpTaskDispatch, in, reply,
 		func(s *state.Step) (*state.Event, error) { return s.Dispatch(in) },
 		(*state.Event).ShownDispatch)
 }

@@ -11,58 +11,63 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// flightCards bounds how long a burst of cards holds its reader's lock.
-const flightCards = 256
+// maxBatchCards bounds how long a burst of cards holds its reader's lock.
+const maxBatchCards = 256
 
-// outbox holds what is owed to sessions, from its event's sync to the session's.
+// outbox holds each card and spec from the time that its event is durable in the
+// hub's log until its message is durable in the session's ledger.
 type outbox struct {
-	parcels map[string]*parcel // by message id
-	lanes   map[laneKey]*lane
-	flying  int // lanes
-	// delivered waits to be recorded. If that never happens, the next host only repeats it.
+	pending map[string]*delivery // by message id
+	queues  map[queueKey]*queue
+	sending int // how many queues have a batch under way
+	// delivered lists the message ids not yet recorded as delivered. If a crash
+	// loses them, the next host delivers them again, which does no harm.
 	delivered []string
 }
 
-type parcel struct {
+// delivery is a card or a spec in the outbox.
+type delivery struct {
 	state.Delivery
-	lane    *lane
-	senders []func(error)
+	queue   *queue
+	senders []func(error) // the mutations whose answers wait for it
 }
 
-// laneKey parts a session's cards from its specs, which alone a full queue holds up.
-type laneKey struct {
+// queueKey separates a session's cards from its specs: when the session's own
+// queue is full, specs have to wait, and cards must not wait behind them.
+type queueKey struct {
 	sessionID string
 	specs     bool
 }
 
-// lane keeps one session's deliveries in order. It has one flight at a time.
-type lane struct {
-	laneKey
-	waiting []*parcel // the first may be in flight
-	flying  bool
-	delay   time.Duration
-	retry   func() // cancels the timer
+// queue keeps one session's deliveries in order. It sends one batch at a time.
+type queue struct {
+	queueKey
+	waiting     []*delivery // starts with the batch under way, if any
+	sending     bool
+	delay       time.Duration
+	cancelRetry func()
 }
 
 // errGone is the answer of a session that is durably removed. A runner's own
 // not_found isn't that: it comes as soon as a removal begins, which may yet fail.
 var errGone = errors.New("the worker was removed")
 
-func (h *Hub) post(d state.Delivery) {
+// enqueue adds a delivery to the outbox, unless it is there already.
+func (h *Hub) enqueue(owed state.Delivery) {
 	o := &h.outbox
-	if o.parcels[d.MessageID] != nil {
+	if o.pending[owed.MessageID] != nil {
 		return
 	}
-	key := laneKey{d.SessionID, d.DispatchID != ""}
-	if o.lanes[key] == nil {
-		o.lanes[key] = &lane{laneKey: key}
+	key := queueKey{owed.SessionID, owed.DispatchID != ""}
+	if o.queues[key] == nil {
+		o.queues[key] = &queue{queueKey: key}
 	}
-	p := &parcel{Delivery: d, lane: o.lanes[key]}
-	o.parcels[d.MessageID], p.lane.waiting = p, append(p.lane.waiting, p)
-	h.launch(p.lane)
+	d := &delivery{Delivery: owed, queue: o.queues[key]}
+	o.pending[owed.MessageID], d.queue.waiting = d, append(d.queue.waiting, d)
+	h.sendNext(d.queue)
 }
 
-// awaitDelivery calls done, under the lock, once each delivery is durable or has met an obstacle.
+// awaitDelivery calls done, under the lock, once each delivery is durable or has failed.
 func (h *Hub) awaitDelivery(deliveries []state.Delivery, done func(error)) {
 	var failure error
 	left := 1
@@ -71,56 +76,58 @@ func (h *Hub) awaitDelivery(deliveries []state.Delivery, done func(error)) {
 			done(failure)
 		}
 	}
-	for _, d := range deliveries {
-		if p := h.outbox.parcels[d.MessageID]; p != nil {
-			left, p.senders = left+1, append(p.senders, one)
-			h.launch(p.lane)
+	for _, owed := range deliveries {
+		if d := h.outbox.pending[owed.MessageID]; d != nil {
+			left, d.senders = left+1, append(d.senders, one)
+			h.sendNext(d.queue)
 		}
 	}
 	one(nil)
 }
 
-func (l *lane) stopRetry() {
-	if l.retry != nil {
-		l.retry()
-		l.retry = nil
+func (q *queue) stopRetry() {
+	if q.cancelRetry != nil {
+		q.cancelRetry()
+		q.cancelRetry = nil
 	}
 }
 
-func (h *Hub) launch(l *lane) {
-	if l.flying || len(l.waiting) == 0 || h.closed {
+// sendNext starts a queue's next batch, unless one is under way.
+func (h *Hub) sendNext(q *queue) {
+	if q.sending || len(q.waiting) == 0 || h.closed {
 		return
 	}
-	l.stopRetry()
-	l.flying = true
-	h.outbox.flying++
-	flight := l.waiting[:1]
-	if !l.specs {
-		flight = l.waiting[:min(len(l.waiting), flightCards)]
+	q.stopRetry()
+	q.sending = true
+	h.outbox.sending++
+	batch := q.waiting[:1]
+	if !q.specs {
+		batch = q.waiting[:min(len(q.waiting), maxBatchCards)]
 	}
-	h.env.Go(func() { h.fly(l, flight) })
+	h.env.Go(func() { h.deliver(q, batch) })
 }
 
-// fly hands a session its next spec, or a run of cards, which then share a sync.
-func (h *Hub) fly(l *lane, flight []*parcel) {
-	land := func(delivered int, err error) { h.locked(func() { h.land(l, delivered, err) }) }
-	text, err := h.textOf(flight[0].Delivery)
+// deliver hands a session a batch: one spec, or several cards, which then share a sync.
+// The lock must NOT be held.
+func (h *Hub) deliver(q *queue, batch []*delivery) {
+	finish := func(delivered int, err error) { h.locked(func() { h.finishBatch(q, delivered, err) }) }
+	text, err := h.textOf(batch[0].Delivery)
 	if err != nil {
-		land(0, err)
+		finish(0, err)
 		return
 	}
-	s, err := h.acquire(l.sessionID)
+	s, err := h.acquire(q.sessionID)
 	if err != nil {
-		land(0, err)
+		finish(0, err)
 		return
 	}
-	messages := make([]session.Message, len(flight))
-	for i, p := range flight {
-		messages[i] = session.Message{ID: p.MessageID, Content: protocol.Content{Text: text}, Placement: protocol.NextTurn, From: p.From}
+	messages := make([]session.Message, len(batch))
+	for i, d := range batch {
+		messages[i] = session.Message{ID: d.MessageID, Content: protocol.Content{Text: text}, Placement: protocol.NextTurn, From: d.From}
 	}
 	s.Deliver(messages, func(delivered int, err error) {
 		s.Release()
-		land(delivered, err)
+		finish(delivered, err)
 	})
 }
 
@@ -137,72 +144,75 @@ func (h *Hub) textOf(d state.Delivery) (string, error) {
 	})
 }
 
-// land takes in what became of a flight: so many were delivered, and the next met err.
-func (h *Hub) land(l *lane, delivered int, err error) {
-	l.flying, h.outbox.flying, h.used = false, h.outbox.flying-1, true
-	for range delivered {
-		if p := h.retire(l); l.specs {
-			h.follow(p.DispatchID)
+// finishBatch notes that the first n messages of a batch were delivered and,
+// unless err is nil, that the next failed with it.
+func (h *Hub) finishBatch(q *queue, n int, err error) {
+	q.sending, h.outbox.sending, h.used = false, h.outbox.sending-1, true
+	for range n {
+		if d := h.dequeue(q); q.specs {
+			h.watchDispatch(d.DispatchID)
 		}
 	}
 	switch {
-	case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionAborted), l.specs && errors.Is(err, protocol.ErrSessionDamaged):
-		if p := h.retire(l); l.specs {
-			h.mu.Later(func() { h.reportFor(p.DispatchID, failure(err)) })
+	case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionAborted), q.specs && errors.Is(err, protocol.ErrSessionDamaged):
+		if d := h.dequeue(q); q.specs {
+			h.mu.Later(func() { h.reportFor(d.DispatchID, failure(err)) })
 		}
 	case err != nil:
-		h.stall(l, err)
+		h.retryLater(q, err)
 		return
 	}
-	if len(l.waiting) == 0 {
-		delete(h.outbox.lanes, l.laneKey)
+	if len(q.waiting) == 0 {
+		delete(h.outbox.queues, q.queueKey)
 	}
-	h.launch(l)
+	h.sendNext(q)
 }
 
-// retire takes a lane's first parcel off the books: it has arrived, or never will.
-func (h *Hub) retire(l *lane) *parcel {
-	o, p := &h.outbox, l.waiting[0]
-	l.waiting, l.delay = l.waiting[1:], 0
-	delete(o.parcels, p.MessageID)
-	o.delivered = append(o.delivered, p.MessageID)
-	p.answer(nil)
-	return p
+// dequeue removes a queue's first delivery, which has arrived or never will, and answers its senders.
+func (h *Hub) dequeue(q *queue) *delivery {
+	o, d := &h.outbox, q.waiting[0]
+	q.waiting, q.delay = q.waiting[1:], 0
+	delete(o.pending, d.MessageID)
+	o.delivered = append(o.delivered, d.MessageID)
+	d.answer(nil)
+	return d
 }
 
-// stall deals with a lane that can't go on just now.
-func (h *Hub) stall(l *lane, obstacle error) {
+// retryLater handles a queue whose first delivery failed but may yet succeed. It
+// answers the senders and, unless the session needs a repair, arms a timer.
+func (h *Hub) retryLater(q *queue, cause error) {
 	answerAll := func(err error) {
-		for _, p := range l.waiting {
-			p.answer(err)
+		for _, d := range q.waiting {
+			d.answer(err)
 		}
 	}
 	switch {
-	case errors.Is(obstacle, protocol.ErrSessionDamaged):
+	case errors.Is(cause, protocol.ErrSessionDamaged):
 		// The mail can be read. Its card stays owed, for the host after the repair.
-		h.env.Log.Warn("a card has to wait for a repair", "session", l.sessionID, "error", obstacle)
+		h.env.Log.Warn("a card has to wait for a repair", "session", q.sessionID, "error", cause)
 		answerAll(nil)
 		return
-	case errors.Is(obstacle, protocol.ErrLimitExceeded):
+	case errors.Is(cause, protocol.ErrLimitExceeded):
 		answerAll(nil) // the dispatch stands, and its spec follows when there is room
-	case !errors.Is(obstacle, protocol.ErrNotFound): // or else the next flight finds the removal done
-		answerAll(obstacle)
+	case !errors.Is(cause, protocol.ErrNotFound): // or else the next attempt finds the removal done
+		answerAll(cause)
 	}
 	if !h.draining {
-		l.delay = longer(l.delay)
-		l.retry = h.env.After(l.delay, func() { h.locked(func() { h.launch(l) }) })
+		q.delay = backoff(q.delay)
+		q.cancelRetry = h.env.After(q.delay, func() { h.locked(func() { h.sendNext(q) }) })
 	}
 }
 
-func (p *parcel) answer(err error) {
-	senders := p.senders
-	p.senders = nil
+func (d *delivery) answer(err error) {
+	senders := d.senders
+	d.senders = nil
 	for _, sender := range senders {
 		sender(err)
 	}
 }
 
-// recordDelivered is put off until there is another batch, so that it costs no sync of its own.
+// recordDelivered appends the event that lists what has been delivered. Callers
+// put it off until another event is written, so that it costs no sync of its own.
 func (h *Hub) recordDelivered() {
 	if ids := h.outbox.delivered; len(ids) > 0 && h.store.hasLog() {
 		h.outbox.delivered = nil
@@ -211,9 +221,9 @@ func (h *Hub) recordDelivered() {
 }
 
 func (h *Hub) closeOutbox() {
-	for _, id := range sortedKeys(h.outbox.parcels) {
-		p := h.outbox.parcels[id]
-		p.lane.stopRetry()
-		p.answer(runner.ErrDraining())
+	for _, id := range sortedKeys(h.outbox.pending) {
+		d := h.outbox.pending[id]
+		d.queue.stopRetry()
+		d.answer(runner.ErrDraining())
 	}
 }

@@ -20,7 +20,7 @@ func (h *Hub) Prune(in *protocol.HubPruneInput, reply runner.Reply[protocol.HubP
 	answer := func(result protocol.HubPruneResult, err error) {
 		h.mu.Later(func() { reply(result, journal.Refusal(err)) })
 	}
-	h.enter(func(err error) {
+	h.begin(func(err error) {
 		st := h.store
 		if err == nil && !in.DryRun && journal.NewAttempt(protocol.OpHubPrune.Operation, in, h.Sessions.Host.Epoch).Stale {
 			err = journal.NotRecorded()
@@ -40,21 +40,22 @@ func (h *Hub) Prune(in *protocol.HubPruneInput, reply runner.Reply[protocol.HubP
 						err = h.replace(st)
 					}
 					answer(result, err)
-					h.resume()
+					h.endPruning()
 				})
 			})
 		})
 	})
 }
 
-func (h *Hub) resume() {
-	if h.store.looked {
+// endPruning deletes what is left of the new log, and starts the operations that were held.
+func (h *Hub) endPruning() {
+	if h.store.checked {
 		_ = h.env.FS.RemoveAll(h.path(newDir)) // or else by the next host
 	}
 	held := h.held
 	h.pruning, h.held, h.used = false, nil, true
-	for _, admit := range held {
-		admit()
+	for _, start := range held {
+		start()
 	}
 }
 
@@ -64,13 +65,13 @@ func (h *Hub) rewrite(st *store, in *protocol.HubPruneInput) (none protocol.HubP
 	header := state.Event{At: now, HostEpoch: h.Sessions.Host.Epoch}
 	p := state.NewPruning(st.durable, now.Add(-protocol.Millis(in.OlderThanMs)), header, h.hasLeft)
 	before, err := h.replay(st, func(e *state.Event) error {
-		p.Survey(e)
+		p.Scan(e)
 		return nil
 	})
 	if err != nil {
 		return none, err
 	}
-	var out output
+	var out logWriter
 	if !in.DryRun {
 		if err := h.stage(); err != nil {
 			return none, err
@@ -80,7 +81,7 @@ func (h *Hub) rewrite(st *store, in *protocol.HubPruneInput) (none protocol.HubP
 		}
 		defer out.log.Close()
 	}
-	if _, err := h.replay(st, func(e *state.Event) error { return out.add(p.Sift(e), rewriteBytes) }); err != nil || p.Result == none {
+	if _, err := h.replay(st, func(e *state.Event) error { return out.add(p.Rewrite(e), rewriteBytes) }); err != nil || p.Result == none {
 		return none, err
 	}
 	if err := out.add(p.Finish(), 0); err != nil {
@@ -111,15 +112,15 @@ func (h *Hub) replay(st *store, visit func(*state.Event) error) (size int64, err
 	return size, cmp.Or(readErr, err)
 }
 
-// output writes a log, or with none only measures it.
-type output struct {
+// logWriter writes a log in batches. If log is nil it only counts the bytes.
+type logWriter struct {
 	log   *storage.Log
 	lines storage.Batch
 	bytes int64
 }
 
-// add commits once more than a size has gathered.
-func (o *output) add(events []*state.Event, size int) (err error) {
+// add buffers events, and commits the buffer if it then holds more than size bytes.
+func (o *logWriter) add(events []*state.Event, size int) (err error) {
 	for _, e := range events {
 		if err := o.lines.Add(e.Append); err != nil {
 			return err

@@ -15,7 +15,8 @@ import (
 // can put that off until its peer is ready. After a query's cancel, Ready may never be called.
 type Ready[R any] func(read func() (R, error))
 
-// view passes the durable state to look, under the lock, which a long answer gives up now and then.
+// view passes the durable state to look, under the lock. The view's Pause releases
+// the lock for a moment, so that a long answer doesn't hold up mutations.
 func view[R any](h *Hub, look func(*state.View) (R, error)) (result R, err error) {
 	var v state.View
 	refresh := func() {
@@ -79,7 +80,7 @@ func query[R any](h *Hub, until wait, ready Ready[R], look func(*state.View) (R,
 			answer()
 		}
 	}
-	h.enter(func(refusal error) {
+	h.begin(func(refusal error) {
 		h.store.afterSync(func(error) {
 			if ended || refusal != nil || until.ms == 0 {
 				answer()
@@ -120,8 +121,8 @@ func (ws waiters) wake(topics []string) {
 	}
 }
 
-// about starts a query that concerns an agent, with that agent's id. No agent gives no id.
-func about[R any](h *Hub, ref string, ready Ready[R], start func(id string) (cancel func())) (cancel func()) {
+// withAgentID resolves an agent's id or name, and starts a query with the id. An empty ref gives an empty id.
+func withAgentID[R any](h *Hub, ref string, ready Ready[R], start func(id string) (cancel func())) (cancel func()) {
 	if ref == "" {
 		return start("")
 	}
@@ -135,7 +136,7 @@ func about[R any](h *Hub, ref string, ready Ready[R], start func(id string) (can
 
 // Check is mail.check.
 func (h *Hub) Check(in *protocol.MailCheckInput, ready Ready[protocol.MailCheckResult]) (cancel func()) {
-	return about(h, in.Agent, ready, func(id string) func() {
+	return withAgentID(h, in.Agent, ready, func(id string) func() {
 		if in.WaitMs > 0 {
 			h.watchSessions()
 		}
@@ -160,7 +161,7 @@ func (h *Hub) ReadChannel(in *protocol.ChannelReadInput, ready Ready[protocol.Ch
 
 // ListChannels is channel.list.
 func (h *Hub) ListChannels(in *protocol.ChannelListInput, ready Ready[protocol.ChannelListResult]) (cancel func()) {
-	return about(h, in.Agent, ready, func(id string) func() {
+	return withAgentID(h, in.Agent, ready, func(id string) func() {
 		return query(h, wait{}, ready, func(v *state.View) (protocol.ChannelListResult, error) {
 			return v.ListChannels(id, in.AfterChannelID, h.env.Now())
 		})
@@ -174,7 +175,7 @@ func (h *Hub) QueryJob(in *protocol.JobQueryInput, ready Ready[protocol.JobQuery
 
 // ListJobs is job.list.
 func (h *Hub) ListJobs(in *protocol.JobListInput, ready Ready[protocol.JobListResult]) (cancel func()) {
-	return about(h, in.Coordinator, ready, func(id string) func() {
+	return withAgentID(h, in.Coordinator, ready, func(id string) func() {
 		return query(h, wait{}, ready, func(v *state.View) (protocol.JobListResult, error) { return v.ListJobs(id, in.AfterJobID) })
 	})
 }

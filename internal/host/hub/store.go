@@ -14,7 +14,7 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// The log comes, and is replaced, by renames in the root. What a crash leaves:
+// The log is created, and replaced, by renames in the root. What a crash leaves:
 //
 //	hub   hub.old   the next host
 //	yes   any       uses hub, and deletes hub.old and hub.new
@@ -33,10 +33,10 @@ type store struct {
 	durable, decided *state.State
 	// hub is nil while the log is replayed.
 	hub *Hub
-	// looked is set once it is known whether the log exists.
-	looked bool
-	damage error
-	// touched is what the batch being applied has changed, for waiters.
+	// checked is set once it is known whether the log exists.
+	checked bool
+	damage  error
+	// touched lists the waiters' topics that the batch being applied has changed.
 	touched []string
 }
 
@@ -49,7 +49,7 @@ func decode(record storage.Record) (*state.Event, error) { return state.Decode(r
 func (h *Hub) path(dir string) string { return filepath.Join(h.Sessions.Root, dir) }
 
 func (h *Hub) openStore(dir string) (st *store, err error) {
-	st = &store{looked: true}
+	st = &store{checked: true}
 	codec := journal.Codec[*state.Event]{Append: (*state.Event).Append, Decode: decode, Keys: state.Keys}
 	st.journal, err = journal.Open(h.env, &h.mu, h.path(dir), codec, st)
 	return st, err
@@ -57,30 +57,31 @@ func (h *Hub) openStore(dir string) (st *store, err error) {
 
 // open reads the log, if there is one and it has not been read.
 func (h *Hub) open() error {
-	if h.used = true; h.store.looked {
+	if h.used = true; h.store.checked {
 		return h.store.damage
 	}
-	exists, err := h.tidy()
+	exists, err := h.recoverDirs()
 	if err != nil || !exists {
-		h.store.looked = err == nil
+		h.store.checked = err == nil
 		return err
 	}
 	st, err := h.openStore(logDir)
 	if _, damaged := errors.AsType[*storage.Damage](err); damaged {
 		h.env.Log.Error("the hub's log can't be opened; sessions work, but mail, channels and tasks don't", "error", err)
-		h.store.looked, h.store.damage = true, err
+		h.store.checked, h.store.damage = true, err
 	}
 	if err != nil {
 		return err
 	}
 	st.hub, st.decided = h, st.durable.Clone()
 	h.store = st
-	h.takeUp(st.durable)
+	h.resumeWork(st.durable)
 	return nil
 }
 
-// tidy follows the table above, and makes the log's name durable.
-func (h *Hub) tidy() (exists bool, err error) {
+// recoverDirs undoes or finishes a pruning that a crash cut short (see logDir),
+// and makes the log's name durable.
+func (h *Hub) recoverDirs() (exists bool, err error) {
 	files := h.env.FS
 	if exists, err = fsys.Exists(files, h.path(logDir)); err == nil && !exists {
 		if exists, err = fsys.Exists(files, h.path(oldDir)); exists {
@@ -99,7 +100,7 @@ func (h *Hub) tidy() (exists bool, err error) {
 	return true, nil
 }
 
-// stage makes an empty log beside the real one.
+// stage makes an empty log in newDir.
 func (h *Hub) stage() error {
 	files := h.env.FS
 	if err := errors.Join(files.RemoveAll(h.path(newDir)), files.Mkdir(h.path(newDir))); err != nil {
@@ -114,21 +115,21 @@ func (h *Hub) create() error {
 	if err == nil {
 		err = h.env.FS.Rename(h.path(newDir), h.path(logDir))
 	}
-	h.store.looked = false
+	h.store.checked = false
 	return cmp.Or(err, h.open())
 }
 
-// takeUp starts whatever a state calls for. It may be repeated.
-func (h *Hub) takeUp(s *state.State) {
+// resumeWork starts the deliveries, watches and timers that a state calls for. It may be repeated.
+func (h *Hub) resumeWork(s *state.State) {
 	for _, d := range s.OwedInOrder() {
-		h.post(d)
+		h.enqueue(d)
 	}
 	agents := sortedKeys(s.Inboxes)
 	for _, id := range sortedKeys(s.Dispatches) {
 		if d := s.Dispatches[id]; d.Spec == "" {
 			agents = append(agents, d.Worker)
 		} else if _, owed := s.Owed[d.Spec]; !owed {
-			h.follow(id)
+			h.watchDispatch(id)
 		}
 	}
 	for _, id := range sortedKeys(s.Channels) {
@@ -204,7 +205,7 @@ func (st *store) Apply(e *state.Event) {
 		return
 	}
 	for _, d := range e.Deliveries() {
-		h.post(d)
+		h.enqueue(d)
 	}
 	for _, c := range e.Mails {
 		st.touched = append(st.touched, inboxTopic(c.Reader))
@@ -214,7 +215,7 @@ func (st *store) Apply(e *state.Event) {
 		st.touched = append(st.touched, channelTopic(id))
 	}
 	if e.Type == state.TaskReported {
-		h.unfollow(e.Dispatch.DispatchID)
+		h.unwatchDispatch(e.Dispatch.DispatchID)
 		st.touched = append(st.touched, jobTopic(e.Job.JobID))
 	}
 }
@@ -231,6 +232,6 @@ func (st *store) Settled(err error) {
 	if h.draining { // closing has to wait for this batch's callbacks
 		h.env.Go(func() { h.locked(func() {}) })
 	} else {
-		h.settle()
+		h.afterChange()
 	}
 }

@@ -48,8 +48,8 @@ func (c *catalog) put(e *entry) {
 	}
 }
 
-// fill is put, unless something newer is known.
-func (c *catalog) fill(e *entry) {
+// putIfUnknown adds an entry that the audit found, unless the session has been entered or removed meanwhile.
+func (c *catalog) putIfUnknown(e *entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if id := e.Session.SessionID; c.entries[id] == nil && !c.dropped[id] {

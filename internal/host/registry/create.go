@@ -38,7 +38,7 @@ func (g *Registry) create(in *protocol.SessionCreateInput, check func() error) (
 	if g.isClosing() {
 		return none, runner.ErrDraining()
 	}
-	if err := g.secureLocked(); err != nil {
+	if err := g.syncNamesLocked(); err != nil {
 		return none, err
 	}
 	first, err := g.creation(in.SessionID)
@@ -113,7 +113,7 @@ func (g *Registry) write(in *protocol.SessionCreateInput, mutation *protocol.Mut
 	}
 	// Even if the sync fails the session exists; nothing shows it until a later sync succeeds.
 	err = files.SyncDir(g.path("sessions"))
-	g.secured.Store(err == nil)
+	g.namesSynced.Store(err == nil)
 	g.catalog.put(&entry{Summary: state.Summary(), End: end})
 	g.saveCatalogSoon()
 	return state.Session, err

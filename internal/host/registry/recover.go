@@ -12,7 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// Recover takes up the sessions that had work, and calls done once the turns
+// Recover loads the sessions that had work, and calls done once the turns
 // that the last host left are ended. It reads no other session, unless the
 // markers are gone. An Audit should follow soon.
 func (g *Registry) Recover(done func()) {
@@ -51,7 +51,7 @@ func (g *Registry) wake(sessionID string, done func()) {
 // length of its ledger, and reads the sessions that are unknown, have grown or
 // have work. So no lost or stale cache can hide a name or a queue.
 func (g *Registry) Audit() error {
-	if err := g.secure(); err != nil || g.catalog.complete.Load() {
+	if err := g.syncNames(); err != nil || g.catalog.complete.Load() {
 		return journal.Refusal(err)
 	}
 	g.catalog.auditing.Lock()
@@ -59,7 +59,7 @@ func (g *Registry) Audit() error {
 	if g.catalog.complete.Load() {
 		return nil
 	}
-	doomed, err := g.clearStaging()
+	removing, err := g.clearStaging()
 	if err != nil {
 		return journal.Refusal(err)
 	}
@@ -72,8 +72,8 @@ func (g *Registry) Audit() error {
 		if !protocol.IsUUID(id) {
 			continue
 		}
-		if e := cached[id]; e != nil && !e.HasWork && !doomed[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
-			g.catalog.fill(e)
+		if e := cached[id]; e != nil && !e.HasWork && !removing[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
+			g.catalog.putIfUnknown(e)
 		} else if err := g.inspect(id); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (g *Registry) inspect(sessionID string) error {
 		return journal.Refusal(err)
 	}
 	shown.State = protocol.StateDamaged
-	g.catalog.fill(&entry{Summary: protocol.Summary{Session: shown}, HasWork: true})
+	g.catalog.putIfUnknown(&entry{Summary: protocol.Summary{Session: shown}, HasWork: true})
 	g.wake(sessionID, func() {})
 	return nil
 }

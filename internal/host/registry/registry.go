@@ -4,13 +4,13 @@
 //
 //	sessions/<id>/          a session; it comes and goes by one rename
 //	staging/<id>            one that is being made
-//	staging/<id>.doomed     says that one is removed, while its processes end
+//	staging/<id>.doomed     marks one as removed, while its processes end
 //	staging/<id>.removed    one whose files are being deleted
 //	removed/<id>/           an empty tombstone
 //	cache/active/<id>       says that the session may have work
 //	cache/catalog           every session's summary
 //
-// Locks are taken in this order: a slot's, a runner's, then the registry's or the catalog's.
+// Locks are taken in this order: a handle's, a runner's, then the registry's or the catalog's.
 package registry
 
 import (
@@ -34,7 +34,7 @@ type Options struct {
 	Root string
 	// Defaults is asked for each new session.
 	Defaults func() (session.Defaults, error)
-	// Busy hears +1 and -1 as sessions begin and cease to keep the host from idling out.
+	// Busy gets +1 when a session starts to keep the host from exiting for idleness, and -1 when it stops.
 	Busy func(delta int)
 	// Emptied, if set, is called when the last loaded session has left memory.
 	Emptied func()
@@ -46,18 +46,18 @@ type Registry struct {
 	catalog catalog
 
 	mu      sync.Mutex
-	slots   map[string]*slot
+	handles map[string]*handle
 	closing bool
 
 	// naming serialises the steps that change which sessions exist.
 	naming sync.Mutex
-	// secured is false while the names in sessions/ may not be durable.
-	secured atomic.Bool
+	// namesSynced is false while the names in sessions/ may not be durable.
+	namesSynced atomic.Bool
 }
 
 // New returns a registry that has read nothing yet.
 func New(opts Options) *Registry {
-	g := &Registry{Options: opts, slots: map[string]*slot{}}
+	g := &Registry{Options: opts, handles: map[string]*handle{}}
 	g.catalog.entries, g.catalog.names = map[string]*entry{}, map[string]string{}
 	return g
 }
@@ -66,19 +66,19 @@ func (g *Registry) path(parts ...string) string {
 	return filepath.Join(g.Root, filepath.Join(parts...))
 }
 
-// secure syncs the names of the sessions, which an earlier host, or a failed
+// syncNames syncs the names of the sessions, which an earlier host, or a failed
 // sync, may have left visible but not durable. Nothing is answered before it.
-func (g *Registry) secure() error {
-	if g.secured.Load() {
+func (g *Registry) syncNames() error {
+	if g.namesSynced.Load() {
 		return nil
 	}
 	g.naming.Lock()
 	defer g.naming.Unlock()
-	return g.secureLocked()
+	return g.syncNamesLocked()
 }
 
-func (g *Registry) secureLocked() error {
-	if g.secured.Load() {
+func (g *Registry) syncNamesLocked() error {
+	if g.namesSynced.Load() {
 		return nil
 	}
 	dirs := []string{"sessions", "staging", "removed"}
@@ -92,44 +92,44 @@ func (g *Registry) secureLocked() error {
 			return err
 		}
 	}
-	g.secured.Store(true)
+	g.namesSynced.Store(true)
 	return nil
 }
 
 // Session is a loaded session. It stays loaded until Release.
 type Session struct {
 	*runner.Runner
-	slot *slot
+	handle *handle
 }
 
 // Release ends the use of a session. No lock of a runner may be held.
-func (s Session) Release() { s.slot.release() }
+func (s Session) Release() { s.handle.release() }
 
 // Acquire loads a session, if it isn't loaded. The error is a refusal.
 func (g *Registry) Acquire(sessionID string) (Session, error) {
-	s := g.claim(sessionID)
-	r, err := s.load()
+	h := g.claim(sessionID)
+	r, err := h.load()
 	if err != nil {
-		s.release()
+		h.release()
 		return Session{}, journal.Refusal(err)
 	}
-	return Session{r, s}, nil
+	return Session{r, h}, nil
 }
 
-func (g *Registry) claim(sessionID string) *slot {
+func (g *Registry) claim(sessionID string) *handle {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	s := g.slots[sessionID]
-	if s == nil {
-		s = &slot{g: g, id: sessionID}
-		g.slots[sessionID] = s
+	h := g.handles[sessionID]
+	if h == nil {
+		h = &handle{g: g, id: sessionID}
+		g.handles[sessionID] = h
 	}
-	s.refs++
-	return s
+	h.refs++
+	return h
 }
 
-// absence explains why there is no session with an id.
-func (g *Registry) absence(sessionID string) error {
+// errMissing explains why there is no session with an id.
+func (g *Registry) errMissing(sessionID string) error {
 	removed, err := g.wasRemoved(sessionID)
 	switch {
 	case err != nil:
@@ -142,10 +142,10 @@ func (g *Registry) absence(sessionID string) error {
 
 func (g *Registry) wasRemoved(sessionID string) (bool, error) {
 	// In the order in which a removal makes them.
-	doomed, doomedErr := fsys.Exists(g.Host.FS, g.doomPath(sessionID))
-	going, err := fsys.Exists(g.Host.FS, g.path("staging", sessionID+removedSuffix))
+	removing, removingErr := fsys.Exists(g.Host.FS, g.removingPath(sessionID))
+	deleting, err := fsys.Exists(g.Host.FS, g.path("staging", sessionID+removedSuffix))
 	gone, goneErr := fsys.Exists(g.Host.FS, g.path("removed", sessionID))
-	return doomed || going || gone, errors.Join(doomedErr, err, goneErr)
+	return removing || deleting || gone, errors.Join(removingErr, err, goneErr)
 }
 
 func (g *Registry) isClosing() bool {
@@ -157,30 +157,36 @@ func (g *Registry) isClosing() bool {
 // loaded returns the runners that are in memory, in the order of their ids.
 func (g *Registry) loaded() []*runner.Runner {
 	g.mu.Lock()
-	var slots []*slot
-	for _, id := range slices.Sorted(maps.Keys(g.slots)) {
-		slots = append(slots, g.slots[id])
+	var handles []*handle
+	for _, id := range slices.Sorted(maps.Keys(g.handles)) {
+		handles = append(handles, g.handles[id])
 	}
 	g.mu.Unlock()
 	var runners []*runner.Runner
-	for _, s := range slots {
-		s.mu.Lock()
-		if s.runner != nil {
-			runners = append(runners, s.runner)
+	for _, h := range handles {
+		h.mu.Lock()
+		if h.runner != nil {
+			runners = append(runners, h.runner)
 		}
-		s.mu.Unlock()
+		h.mu.Unlock()
 	}
 	return runners
 }
 
+// CloseOptions configure [Registry.Close].
+type CloseOptions struct {
+	// KeepAdmitted leaves the turns that have not started for the next host.
+	KeepAdmitted bool
+}
+
 // Close cancels every turn, keeps every queue, and calls done once no process
-// is left. With keepAdmitted, turns that have not started are left for the next host.
-func (g *Registry) Close(keepAdmitted bool, done func()) {
+// is left.
+func (g *Registry) Close(opts CloseOptions, done func()) {
 	g.mu.Lock()
 	g.closing = true
 	g.mu.Unlock()
 	each(g.loaded(), func(r *runner.Runner, closed func()) {
-		r.Close(runner.Closing{Reason: protocol.AbortHostShutdown, KeepAdmitted: keepAdmitted}, closed)
+		r.Close(runner.Closing{Reason: protocol.AbortHostShutdown, KeepAdmitted: opts.KeepAdmitted}, closed)
 	}, func() {
 		g.saveCatalog()
 		done()

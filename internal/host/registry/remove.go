@@ -12,77 +12,78 @@ import (
 )
 
 const (
-	doomedSuffix  = ".doomed"
-	removedSuffix = ".removed"
+	// removingSuffix marks a session that is removed, but whose processes may still be ending.
+	removingSuffix = ".doomed"
+	removedSuffix  = ".removed"
 )
 
-func (g *Registry) doomPath(sessionID string) string {
-	return g.path("staging", sessionID+doomedSuffix)
+func (g *Registry) removingPath(sessionID string) string {
+	return g.path("staging", sessionID+removingSuffix)
 }
 
 // Remove is session.remove. It needs neither a readable ledger nor free space,
-// since it is the way out of both troubles.
+// since it is the remedy for a damaged ledger and for a full disk.
 func (g *Registry) Remove(in *protocol.SessionInput, done func(error)) {
-	s := g.claim(in.SessionID)
+	h := g.claim(in.SessionID)
 	finish := func(err error) {
-		s.release()
+		h.release()
 		done(journal.Refusal(err))
 	}
-	exists, err := g.exists(g.path("sessions", s.id))
-	removed, removedErr := g.wasRemoved(s.id)
+	exists, err := g.exists(g.path("sessions", h.id))
+	removed, removedErr := g.wasRemoved(h.id)
 	switch err = cmp.Or(err, removedErr); {
 	case err != nil:
 		finish(err)
 	case !exists && removed:
 		finish(nil)
 	case !exists:
-		finish(g.absence(s.id))
+		finish(g.errMissing(h.id))
 	case !removed && journal.NewAttempt(protocol.OpSessionRemove.Operation, in, g.Host.Epoch).Stale:
 		finish(journal.NotRecorded())
 	case g.isClosing():
 		finish(runner.ErrDraining())
 	default:
-		s.remove(finish)
+		h.remove(finish)
 	}
 }
 
-func (s *slot) remove(done func(error)) {
-	s.mu.Lock()
-	r := s.runner
+func (h *handle) remove(done func(error)) {
+	h.mu.Lock()
+	r := h.runner
 	if r != nil && r.Closed() == nil {
-		s.g.doom(s.id)
-		s.mu.Unlock()
-		r.Close(runner.Closing{Reason: protocol.AbortSessionRemoved}, func() { s.g.Host.Go(func() { s.remove(done) }) })
+		h.g.recordRemoval(h.id)
+		h.mu.Unlock()
+		r.Close(runner.Closing{Reason: protocol.AbortSessionRemoved}, func() { h.g.Host.Go(func() { h.remove(done) }) })
 		return
 	}
-	s.set(nil)
-	err := s.erase()
-	s.mu.Unlock()
+	h.set(nil)
+	err := h.erase()
+	h.mu.Unlock()
 	if err != nil {
-		s.g.wake(s.id, func() {}) // tries again if it is doomed, and else lets its queue go on
+		h.g.wake(h.id, func() {}) // tries again if the removal is recorded, and else lets its queue go on
 	}
 	done(err)
 }
 
-// doom makes a removal durable before others can notice it. If the disk has no
+// recordRemoval makes a removal durable before others can notice it. If the disk has no
 // room even for an empty file, the removal counts from the rename instead.
-func (g *Registry) doom(sessionID string) {
+func (g *Registry) recordRemoval(sessionID string) {
 	g.naming.Lock()
 	defer g.naming.Unlock()
-	if fsys.WriteFile(g.Host.FS, g.doomPath(sessionID), nil) == nil && g.Host.FS.SyncDir(g.path("staging")) != nil {
-		g.secured.Store(false)
+	if fsys.WriteFile(g.Host.FS, g.removingPath(sessionID), nil) == nil && g.Host.FS.SyncDir(g.path("staging")) != nil {
+		g.namesSynced.Store(false)
 	}
 }
 
-// erase deletes a session that is not loaded. The slot's lock is held.
-func (s *slot) erase() error {
-	if err := s.g.unlink(s.id); err != nil {
+// erase deletes a session that is not loaded. The handle's lock is held.
+func (h *handle) erase() error {
+	if err := h.g.unlink(h.id); err != nil {
 		return err
 	}
 	// Whichever of these is left, the next host deletes.
-	_ = s.g.Host.FS.RemoveAll(s.marker())
-	_ = s.g.Host.FS.RemoveAll(s.g.doomPath(s.id))
-	s.g.bury(s.id)
+	_ = h.g.Host.FS.RemoveAll(h.marker())
+	_ = h.g.Host.FS.RemoveAll(h.g.removingPath(h.id))
+	h.g.makeTombstone(h.id)
 	return nil
 }
 
@@ -97,16 +98,16 @@ func (g *Registry) unlink(sessionID string) error {
 		if err := g.Host.FS.Rename(from, g.path("staging", sessionID+removedSuffix)); err != nil {
 			return err
 		}
-		g.secured.Store(false)
+		g.namesSynced.Store(false)
 	}
-	err := g.secureLocked()
+	err := g.syncNamesLocked()
 	g.catalog.drop(sessionID)
 	g.saveCatalogSoon()
 	return err
 }
 
-// bury empties a removed session's directory, and keeps it as the tombstone.
-func (g *Registry) bury(sessionID string) {
+// makeTombstone empties a removed session's directory, and keeps it as the tombstone.
+func (g *Registry) makeTombstone(sessionID string) {
 	files, dir := g.Host.FS, g.path("staging", sessionID+removedSuffix)
 	if exists, _ := fsys.Exists(files, dir); !exists {
 		return
@@ -127,22 +128,22 @@ func (g *Registry) bury(sessionID string) {
 }
 
 // clearStaging finishes the removals, and undoes the creations, that a crash cut short.
-// It returns the sessions that are doomed, which loading them removes.
-func (g *Registry) clearStaging() (doomed map[string]bool, err error) {
+// It returns the sessions whose removal is recorded but not begun; loading one removes it.
+func (g *Registry) clearStaging() (removing map[string]bool, err error) {
 	g.naming.Lock()
 	defer g.naming.Unlock()
 	names, err := g.Host.FS.List(g.path("staging"))
-	doomed = map[string]bool{}
+	removing = map[string]bool{}
 	for _, name := range names {
 		id, _, _ := strings.Cut(name, ".")
 		switch exists, err := fsys.Exists(g.Host.FS, g.path("sessions", id)); {
 		case name == id+removedSuffix:
-			g.bury(id)
-		case name == id+doomedSuffix && (exists || err != nil):
-			doomed[id] = true
+			g.makeTombstone(id)
+		case name == id+removingSuffix && (exists || err != nil):
+			removing[id] = true
 		default:
 			_ = g.Host.FS.RemoveAll(g.path("staging", name)) // or else by the next host
 		}
 	}
-	return doomed, err
+	return removing, err
 }

@@ -26,8 +26,8 @@ func newTree(summaries []protocol.Summary) tree {
 	return t
 }
 
-// line lists a session and its ancestors, the lead last.
-func (t tree) line(id string) (ids []string) {
+// lineage lists a session and its ancestors, the topmost last.
+func (t tree) lineage(id string) (ids []string) {
 	for ; id != ""; id = t.sessions[id].ParentSessionID {
 		ids = append(ids, id)
 	}
@@ -44,15 +44,15 @@ func (t tree) branch(id string) []string {
 }
 
 func (t tree) checkRoom(parent protocol.Session) error {
-	line := t.line(parent.SessionID)
-	lead := line[len(line)-1]
+	lineage := t.lineage(parent.SessionID)
+	lead := lineage[len(lineage)-1]
 	living := slices.DeleteFunc(t.branch(lead)[1:], func(id string) bool { return t.sessions[id].State == protocol.StateAborted })
 	switch {
 	case parent.State == protocol.StateAborted:
 		return protocol.Errorf(protocol.ErrSessionAborted, "the parent was killed, and starts no subagents; name another")
 	case t.sessions[lead].SessionID == "": // or a removal would start the count and the depth afresh
 		return protocol.Errorf(protocol.ErrLimitExceeded, "the parent is a subagent below the removed session %s, so its depth is unknown and it starts no subagents; name another", lead)
-	case len(line) > protocol.MaxSubagentDepth:
+	case len(lineage) > protocol.MaxSubagentDepth:
 		return protocol.Errorf(protocol.ErrLimitExceeded, "the parent is a subagent at the greatest depth, %d; do the work there, or ask its own parent", protocol.MaxSubagentDepth)
 	case len(living) >= protocol.MaxSubagents:
 		return protocol.Errorf(protocol.ErrLimitExceeded, "the session %s has its limit of %d subagents below it; use one of them again, or kill or remove some", lead, protocol.MaxSubagents)
@@ -65,7 +65,7 @@ func (t tree) tooWide(id string) (updates []*protocol.SessionUpdateInput) {
 	for _, id := range t.branch(id) {
 		has := t.sessions[id].Permissions
 		may := has
-		for _, ancestor := range t.line(id) {
+		for _, ancestor := range t.lineage(id) {
 			if p := t.sessions[ancestor].Permissions; p != "" && width(p) < width(may) {
 				may = p
 			}

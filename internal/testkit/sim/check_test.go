@@ -142,7 +142,7 @@ func (l *ledger) account(e protocol.Event) (problem string) {
 	return problem
 }
 
-func (s *sessions) check(settled bool) {
+func (s *sessions) check(at checkTime) {
 	w := s.w
 	ids, _ := w.disk.Inspect().List(path.Join(root, "sessions"))
 	ledgers, names := map[string]*ledger{}, map[string]bool{}
@@ -158,7 +158,7 @@ func (s *sessions) check(settled bool) {
 		if s.recovered && l.on && !l.finalizing && l.startedIn != "" && l.startedIn != w.host.Epoch {
 			w.failf("recovery left a dead host's turn %s on, in %s", l.turnID, id)
 		}
-		if settled {
+		if at == afterAllWork {
 			s.checkSettled(id, l)
 		}
 	}

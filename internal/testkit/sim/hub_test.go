@@ -9,10 +9,10 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-func init() { workloads = append(workloads, newPostOffice) }
+func init() { workloads = append(workloads, newHubWorkload) }
 
-// postOffice is the workload of mail, channels and tasks, on agents of its own.
-type postOffice struct {
+// hubWorkload is the workload of mail, channels and tasks, on agents of its own.
+type hubWorkload struct {
 	w   *world
 	hub *hub.Hub
 	// prunes is set in some worlds only, since the others can be checked against a whole log.
@@ -30,11 +30,11 @@ type postOffice struct {
 	killed map[string]bool
 }
 
-func newPostOffice(w *world) workload {
-	return &postOffice{w: w, prunes: w.chance(0.4), kinds: map[string]protocol.BackendKind{}, killed: map[string]bool{}}
+func newHubWorkload(w *world) workload {
+	return &hubWorkload{w: w, prunes: w.chance(0.4), kinds: map[string]protocol.BackendKind{}, killed: map[string]bool{}}
 }
 
-func (p *postOffice) start(h *host) {
+func (p *hubWorkload) start(h *host) {
 	p.hub = hub.New(hub.Options{Sessions: h.registry, MaxHops: 1 << 30})
 	p.hub.Start()
 	if p.w.chance(0.05) {
@@ -43,7 +43,7 @@ func (p *postOffice) start(h *host) {
 }
 
 // drain closes the hub before the sessions, as a daemon does; or else it has to take their end for no removal.
-func (p *postOffice) drain(done func()) {
+func (p *hubWorkload) drain(done func()) {
 	if p.w.chance(0.7) {
 		p.hub.Close(done)
 	} else {
@@ -51,10 +51,10 @@ func (p *postOffice) drain(done func()) {
 	}
 }
 
-func (p *postOffice) close(done func()) { p.hub.Close(done) }
+func (p *hubWorkload) close(done func()) { p.hub.Close(done) }
 
 // ask sends an operation of the hub, and passes its first answer to answered.
-func ask[I, R any](p *postOffice, op protocol.Op[I, R], in I, do func(*hub.Hub, *I, runner.Reply[R]), answered func(R)) *request {
+func ask[I, R any](p *hubWorkload, op protocol.Op[I, R], in I, do func(*hub.Hub, *I, runner.Reply[R]), answered func(R)) *request {
 	r := &request{op: op.Name}
 	if id := op.ID(&in); id != nil {
 		*id = p.w.newID()
@@ -74,7 +74,7 @@ func ask[I, R any](p *postOffice, op protocol.Op[I, R], in I, do func(*hub.Hub, 
 	return r
 }
 
-func (p *postOffice) act() {
+func (p *hubWorkload) act() {
 	w := p.w
 	usable := slices.DeleteFunc(slices.Clone(p.agents), func(id string) bool { return w.sessions.removed[id] })
 	if len(usable) < 3 || len(usable) < 5 && w.chance(0.05) {
@@ -102,7 +102,7 @@ func (p *postOffice) act() {
 	}
 }
 
-func (p *postOffice) createAgent() {
+func (p *hubWorkload) createAgent() {
 	w := p.w
 	in := protocol.SessionCreateInput{SessionID: w.newID(), OnFailure: protocol.OnFailureContinue, Permissions: protocol.PermissionsAllow, Backend: pick(w,
 		&protocol.Backend{Kind: protocol.BackendShell}, &protocol.Backend{Kind: protocol.BackendExternal},
@@ -112,7 +112,7 @@ func (p *postOffice) createAgent() {
 	}
 }
 
-func (p *postOffice) send(from, to string) {
+func (p *hubWorkload) send(from, to string) {
 	ask(p, protocol.OpMailSend, protocol.MailSendInput{From: from, To: to, Body: "hello"}, (*hub.Hub).Send, func(sent protocol.MailSendResult) {
 		if p.getsCards(to) && p.arrivalsAt(to).cards[sent.MailID] != 1 {
 			p.w.failf("the mail %s was answered before its card was in the ledger of %s", sent.MailID, to)
@@ -120,7 +120,7 @@ func (p *postOffice) send(from, to string) {
 	})
 }
 
-func (p *postOffice) acknowledge(agent string) {
+func (p *hubWorkload) acknowledge(agent string) {
 	h := p.w.host
 	p.hub.Check(&protocol.MailCheckInput{Agent: agent}, func(read func() (protocol.MailCheckResult, error)) {
 		unread, _ := read()
@@ -137,7 +137,7 @@ func (p *postOffice) acknowledge(agent string) {
 // recent picks among the last few, which are likely to be still open.
 func recent[T any](w *world, all []T) T { return pick(w, all[max(0, len(all)-3):]...) }
 
-func (p *postOffice) useChannel(one, other string) {
+func (p *hubWorkload) useChannel(one, other string) {
 	w := p.w
 	if len(p.channels) == 0 || w.chance(0.2) {
 		ask(p, protocol.OpChannelCreate, protocol.ChannelCreateInput{
@@ -152,7 +152,7 @@ func (p *postOffice) useChannel(one, other string) {
 	}
 }
 
-func (p *postOffice) useJob(agent string) {
+func (p *hubWorkload) useJob(agent string) {
 	switch w, n := p.w, p.w.rand.IntN(100); {
 	case len(p.jobs) == 0 || n < 8:
 		ask(p, protocol.OpJobCreate, protocol.JobCreateInput{Coordinator: agent}, (*hub.Hub).CreateJob, func(job protocol.JobCreateResult) { p.jobs = append(p.jobs, job.JobID) })
@@ -171,7 +171,7 @@ func (p *postOffice) useJob(agent string) {
 }
 
 // disturb does to an agent what a person might.
-func (p *postOffice) disturb(agent string) {
+func (p *hubWorkload) disturb(agent string) {
 	switch s, n := p.w.sessions, p.w.rand.IntN(20); {
 	case n < 2 || p.killed[agent]:
 		s.remove(agent)

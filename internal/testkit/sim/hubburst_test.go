@@ -9,9 +9,9 @@ import (
 // Otherwise channels and jobs with a reader in common would wait for one another.
 func TestABurstOfCardsForOneReaderSharesItsSyncs(t *testing.T) {
 	const mails = 200
-	w := newWorld(t, 1, false)
+	w := newWorld(t, 1)
 	w.calm, w.segmentBytes, w.checkpointEvents = true, 1<<20, 10*mails
-	office := newPostOffice(w).(*postOffice)
+	office := newHubWorkload(w).(*hubWorkload)
 	w.workloads = []workload{w.sessions, office}
 	w.boot(-1)
 	reader, err := w.host.registry.Create(&protocol.SessionCreateInput{Backend: &protocol.Backend{Kind: protocol.BackendExec, Command: []string{"agent"}}})

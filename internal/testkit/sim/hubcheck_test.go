@@ -26,7 +26,7 @@ type hubLine struct {
 }
 
 // hubLog reads the log that the next host would, which is none in a new root.
-func (p *postOffice) hubLog() (log []hubLine) {
+func (p *hubWorkload) hubLog() (log []hubLine) {
 	for _, dir := range []string{path.Join(root, "hub"), path.Join(root, "hub.old")} {
 		if _, err := p.w.disk.Inspect().List(dir); err != nil {
 			continue
@@ -49,7 +49,7 @@ type arrivals struct {
 	order        []string       // of the cards
 }
 
-func (p *postOffice) arrivalsAt(agent string) arrivals {
+func (p *hubWorkload) arrivalsAt(agent string) arrivals {
 	a := arrivals{cards: map[string]int{}, specs: map[string]int{}}
 	l := p.w.ledger(agent)
 	if l == nil {
@@ -76,30 +76,30 @@ func (p *postOffice) arrivalsAt(agent string) arrivals {
 }
 
 // undisturbed reports whether an agent has been able to take all that it was sent.
-func (p *postOffice) undisturbed(agent string) bool {
+func (p *hubWorkload) undisturbed(agent string) bool {
 	return !p.killed[agent] && !p.w.sessions.removing[agent]
 }
 
-func (p *postOffice) getsCards(agent string) bool {
+func (p *hubWorkload) getsCards(agent string) bool {
 	return p.undisturbed(agent) && (p.kinds[agent] == protocol.BackendExec || p.kinds[agent] == protocol.BackendACP)
 }
 
-func (p *postOffice) check(settled bool) {
+func (p *hubWorkload) check(at checkTime) {
 	log := p.hubLog()
 	p.checkIDs(log)
-	p.checkReports(log, settled)
+	p.checkReports(log, at)
 	for _, agent := range p.agents {
 		arrived := p.arrivalsAt(agent)
-		p.checkCards(log, agent, arrived, settled)
-		p.checkSpecs(log, agent, arrived, settled)
-		if settled && !p.w.sessions.removing[agent] {
+		p.checkCards(log, agent, arrived, at)
+		p.checkSpecs(log, agent, arrived, at)
+		if at == afterAllWork && !p.w.sessions.removing[agent] {
 			p.checkUnread(log, agent)
 		}
 	}
 }
 
 // checkIDs is "once" and "disk first", whatever has been pruned.
-func (p *postOffice) checkIDs(log []hubLine) {
+func (p *hubWorkload) checkIDs(log []hubLine) {
 	times := map[string]int{}
 	for _, line := range log {
 		if line.Mutation != nil {
@@ -117,7 +117,7 @@ func (p *postOffice) checkIDs(log []hubLine) {
 	}
 }
 
-func (p *postOffice) checkCards(log []hubLine, agent string, arrived arrivals, settled bool) {
+func (p *hubWorkload) checkCards(log []hubLine, agent string, arrived arrivals, at checkTime) {
 	var mails []string
 	for _, line := range log {
 		for _, mail := range line.Mails {
@@ -136,14 +136,14 @@ func (p *postOffice) checkCards(log []hubLine, agent string, arrived arrivals, s
 	case (kind == protocol.BackendShell || kind == protocol.BackendExternal) && len(arrived.order) > 0:
 		p.w.failf("%s, a %s session, got cards", agent, kind)
 	case !p.getsCards(agent):
-	case !slices.Equal(announced, mails[:len(announced)]) || settled && len(announced) < len(mails):
+	case !slices.Equal(announced, mails[:len(announced)]) || at == afterAllWork && len(announced) < len(mails):
 		p.w.failf("%s was sent the mails\n%v\nand has cards for\n%v", agent, mails, announced)
-	case settled:
+	case at == afterAllWork:
 		p.w.seen["card"] += len(announced)
 	}
 }
 
-func (p *postOffice) checkSpecs(log []hubLine, agent string, arrived arrivals, settled bool) {
+func (p *hubWorkload) checkSpecs(log []hubLine, agent string, arrived arrivals, at checkTime) {
 	texts, dispatched := map[string]string{}, map[string]int{}
 	for _, line := range log {
 		switch {
@@ -159,21 +159,21 @@ func (p *postOffice) checkSpecs(log []hubLine, agent string, arrived arrivals, s
 		}
 	}
 	for _, text := range slices.Sorted(maps.Keys(dispatched)) {
-		if got, want := arrived.specs[text], dispatched[text]; got > want || got < want && settled && p.undisturbed(agent) {
+		if got, want := arrived.specs[text], dispatched[text]; got > want || got < want && at == afterAllWork && p.undisturbed(agent) {
 			p.w.failf("%q was dispatched to %s %d times, and is in its ledger %d times", text, agent, want, got)
-		} else if settled {
+		} else if at == afterAllWork {
 			p.w.seen["spec"] += got
 		}
 	}
 }
 
-func (p *postOffice) checkReports(log []hubLine, settled bool) {
+func (p *hubWorkload) checkReports(log []hubLine, at checkTime) {
 	w, reports := p.w, map[string]int{}
 	for _, line := range log {
 		if line.Type != "task_reported" {
 			continue
 		}
-		if reports[line.Dispatch.DispatchID]++; line.ByHost && settled {
+		if reports[line.Dispatch.DispatchID]++; line.ByHost && at == afterAllWork {
 			w.seen["report by the host: "+line.Dispatch.Status]++
 		}
 		if strings.Contains(line.Text, "removed") && !w.sessions.removing[line.Dispatch.Worker] || strings.Contains(line.Text, "not in the worker's ledger") {
@@ -182,7 +182,7 @@ func (p *postOffice) checkReports(log []hubLine, settled bool) {
 	}
 	for _, line := range log {
 		if d := line.Dispatch; line.Type == "task_dispatched" {
-			due := settled && (p.kinds[d.Worker] != protocol.BackendExternal || w.sessions.removed[d.Worker])
+			due := at == afterAllWork && (p.kinds[d.Worker] != protocol.BackendExternal || w.sessions.removed[d.Worker])
 			if n := reports[d.DispatchID]; n > 1 || n == 0 && due {
 				w.failf("the dispatch %s to %s has %d reports", d.DispatchID, d.Worker, n)
 			}
@@ -191,7 +191,7 @@ func (p *postOffice) checkReports(log []hubLine, settled bool) {
 }
 
 // checkUnread compares the host, which started from caches, with the whole log.
-func (p *postOffice) checkUnread(log []hubLine, agent string) {
+func (p *hubWorkload) checkUnread(log []hubLine, agent string) {
 	var want, got []string
 	for _, line := range log {
 		for _, mail := range line.Mails {

@@ -15,12 +15,14 @@ var (
 
 func TestPromisesHoldAcrossCrashes(t *testing.T) {
 	if *onlySeed != 0 {
-		newWorld(t, *onlySeed, true).run()
+		w := newWorld(t, *onlySeed)
+		w.tracing = true
+		w.run()
 		return
 	}
 	seen, seed := map[string]int{}, *firstSeed
 	for ; seen["crash"] < *crashes; seed++ {
-		w := newWorld(t, seed, false)
+		w := newWorld(t, seed)
 		w.run()
 		for what, n := range w.seen {
 			seen[what] += n
@@ -46,7 +48,7 @@ func TestPromisesHoldAcrossCrashes(t *testing.T) {
 
 func TestASeedReplaysExactly(t *testing.T) {
 	for seed := uint64(1); seed <= 3; seed++ {
-		first, second := newWorld(t, seed, false), newWorld(t, seed, false)
+		first, second := newWorld(t, seed), newWorld(t, seed)
 		first.run()
 		second.run()
 		if first.disk.Steps != second.disk.Steps || first.rand.Uint64() != second.rand.Uint64() || !maps.Equal(first.seen, second.seen) {

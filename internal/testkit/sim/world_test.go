@@ -24,11 +24,19 @@ type workload interface {
 	start(*host)
 	// act sends one request, by world.send.
 	act()
-	// check compares the files with what was answered. With settled, all work is done.
-	check(settled bool)
+	// check compares the files with what was answered.
+	check(at checkTime)
 	// close follows the sessions' end in a clean shutdown.
 	close(done func())
 }
+
+// checkTime is when a check is made.
+type checkTime int
+
+const (
+	afterRecovery checkTime = iota // work may be left
+	afterAllWork
+)
 
 // drainer is a workload with a step that precedes the sessions' end in a clean shutdown.
 type drainer interface{ drain(done func()) }
@@ -74,10 +82,10 @@ type timer struct {
 	task func()
 }
 
-func newWorld(t *testing.T, seed uint64, tracing bool) *world {
+func newWorld(t *testing.T, seed uint64) *world {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
-		t: t, seed: seed, tracing: tracing, rand: random, disk: simdisk.New(random),
+		t: t, seed: seed, rand: random, disk: simdisk.New(random),
 		now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), seen: map[string]int{},
 		segmentBytes: int64(500 + random.IntN(20_000)), checkpointEvents: 8 + random.IntN(100), maxRunning: random.IntN(4),
 	}
@@ -162,15 +170,15 @@ func (w *world) boot(steps int) {
 		w.sessions.recovered = w.disk.FailRate == 0 && w.alive(h)
 	}
 	if w.alive(h) {
-		w.check(false)
+		w.check(afterRecovery)
 	}
 	h.Slots.Open()
 	h.accepting = true
 }
 
-func (w *world) check(settled bool) {
+func (w *world) check(at checkTime) {
 	for _, load := range w.workloads {
-		load.check(settled)
+		load.check(at)
 	}
 }
 
@@ -221,7 +229,7 @@ func (w *world) shutDown() {
 			w.until("the drain", func() bool { return drained })
 		}
 	}
-	h.registry.Close(w.chance(0.3), func() {
+	h.registry.Close(registry.CloseOptions{KeepAdmitted: w.chance(0.3)}, func() {
 		for _, load := range w.workloads {
 			load.close(func() { left-- })
 		}
@@ -249,7 +257,7 @@ func (w *world) settle() {
 			!slices.ContainsFunc(w.requests, func(r *request) bool { return !r.settled || r.inFlight > 0 })
 	})
 	w.until("the timers to run out", func() bool { return len(h.tasks)+len(h.timers) == 0 })
-	w.check(true)
+	w.check(afterAllWork)
 	w.shutDown()
 	w.until("the last tasks", func() bool { return len(h.tasks) == 0 })
 	if w.disk.Open != 0 {

@@ -125,12 +125,12 @@ func (s *Step) Post(in *protocol.ChannelPostInput) (*Event, error) {
 	if err = cmp.Or(err, s.checkTurn(s.Channels[c.ChannelID], from)); err != nil {
 		return nil, err
 	}
-	e := s.letter(ChannelPosted, from, in.Text)
+	e := s.newSendEvent(ChannelPosted, from, in.Text)
 	for _, reader := range readers {
 		if err := s.checkRoom(reader, mailboxOf(reader)); err != nil {
 			return nil, err
 		}
-		s.address(e, s.NewID(), reader, mailboxOf(reader))
+		s.addReader(e, s.NewID(), reader, mailboxOf(reader))
 	}
 	c.LastSeq++
 	e.Post = &Post{EnvelopeID: in.EnvelopeID, ChannelID: c.ChannelID, Seq: c.LastSeq, Audience: audience}
@@ -146,7 +146,7 @@ func (s *Step) checkAudience(from protocol.Session, given []string) error {
 		return protocol.Errorf(protocol.ErrLimitExceeded, "audience lists %d agents, and a channel holds %d; list each once", len(given), protocol.MaxParticipants)
 	}
 	for _, ref := range given {
-		to, found, err := s.present(ref)
+		to, found, err := s.findAgent(ref)
 		if found {
 			err = checkOutbound(from, to)
 		}
@@ -198,7 +198,7 @@ func (s *Step) checkTurn(c ActiveChannel, from protocol.Session) error {
 		if id == from.SessionID {
 			return nil
 		}
-		next, found, err := s.present(id)
+		next, found, err := s.findAgent(id)
 		if err != nil {
 			return err
 		}

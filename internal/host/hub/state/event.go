@@ -6,6 +6,10 @@
 // it makes, the cards and the spec that it owes, the tasks that it unblocks. So
 // the state holds only what is still open. All that has ended, and every text,
 // is found again in the log, by the keys of [Keys].
+//
+// A card is the short message that tells a session of new mail, and a spec is a
+// task's text as a message to its worker. Both are owed until they are in the
+// session's ledger.
 package state
 
 import (
@@ -106,13 +110,13 @@ func Decode(line []byte) (*Event, error) {
 	if err := json.Unmarshal(line, e); err != nil {
 		return nil, err
 	}
-	if !e.whole() {
+	if !e.hasRequiredFields() {
 		return nil, errors.New("the line lacks a field that its type needs")
 	}
 	return e, nil
 }
 
-func (e *Event) whole() bool {
+func (e *Event) hasRequiredFields() bool {
 	switch e.Type {
 	case ChannelCreated, ChannelEnded:
 		return e.Channel != nil

@@ -13,7 +13,7 @@ const (
 	taskHint = "job.query shows those of a job"
 )
 
-// job returns a job's tally. If the state has none, it is in the job's last
+// job returns a job's counts. If the state lacks them, they are in its last
 // event, which a binary search of the steps finds.
 func (v *View) job(id string) (Job, error) {
 	if job, busy := v.Jobs[id]; busy {
@@ -88,17 +88,19 @@ func (e *Event) ShownDispatch() protocol.Dispatch {
 	return d
 }
 
-// story folds events into the tasks whose creation is among them, and their dispatches.
-type story struct {
+// taskFold folds events into the tasks whose creation is among them, and their dispatches.
+type taskFold struct {
 	tasks      []protocol.Task
 	dispatches []protocol.Dispatch
 	// Where each task is, and its latest dispatch.
 	taskAt, dispatchAt map[string]int
 }
 
-func newStory() *story { return &story{taskAt: map[string]int{}, dispatchAt: map[string]int{}} }
+func newTaskFold() *taskFold {
+	return &taskFold{taskAt: map[string]int{}, dispatchAt: map[string]int{}}
+}
 
-func (s *story) add(e *Event) {
+func (s *taskFold) add(e *Event) {
 	if e.Task == nil {
 		return
 	}
@@ -118,7 +120,7 @@ func (s *story) add(e *Event) {
 	s.change(e.Stranded, func(t *protocol.Task) { t.FailedDependency = id })
 }
 
-func (s *story) change(ids []string, change func(*protocol.Task)) {
+func (s *taskFold) change(ids []string, change func(*protocol.Task)) {
 	for _, id := range ids {
 		if at, known := s.taskAt[id]; known {
 			change(&s.tasks[at])
@@ -128,7 +130,7 @@ func (s *story) change(ids []string, change func(*protocol.Task)) {
 
 // fit cuts the longest texts, all to one size, so that together they take no
 // more than budget. It reports whether it had to.
-func (s *story) fit(budget int) bool {
+func (s *taskFold) fit(budget int) bool {
 	var texts []*string
 	for i := range s.tasks {
 		texts = append(texts, &s.tasks[i].Title, &s.tasks[i].Spec)
@@ -153,7 +155,7 @@ func (v *View) QueryJob(id string) (result protocol.JobQueryResult, err error) {
 	if err != nil {
 		return result, err
 	}
-	s, size := newStory(), 0
+	s, size := newTaskFold(), 0
 	for step := int64(1); step <= job.Step; step++ {
 		v.pause()
 		found, err := v.Find(stepKey(id, step))
@@ -181,7 +183,7 @@ func (v *View) QueryTask(id string) (protocol.TaskQueryResult, error) {
 	if err != nil {
 		return protocol.TaskQueryResult{}, err
 	}
-	s := newStory()
+	s := newTaskFold()
 	for _, e := range history {
 		s.add(e)
 	}

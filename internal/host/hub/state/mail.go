@@ -92,16 +92,16 @@ func (s *Step) Send(in *protocol.MailSendInput) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.checkAccess(from, reader), s.checkSound(reader), s.checkRoom(reader, mailbox)); err != nil {
+	if err := cmp.Or(s.checkAccess(from, reader), s.checkUndamaged(reader), s.checkRoom(reader, mailbox)); err != nil {
 		return nil, err
 	}
-	e := s.letter(MailSent, from, in.Body)
+	e := s.newSendEvent(MailSent, from, in.Body)
 	e.Subject = in.Subject
-	s.address(e, in.MailID, reader, mailbox)
+	s.addReader(e, in.MailID, reader, mailbox)
 	return e, nil
 }
 
-// addressee prefers a job to an agent whose name looks like one.
+// addressee resolves a mail's "to". A job's mailbox wins over an agent whose name looks like one.
 func (s *Step) addressee(to string) (reader protocol.Session, mailbox string, err error) {
 	if jobID, isJob := strings.CutPrefix(to, protocol.JobMailbox); isJob {
 		job, err := s.job(jobID)
@@ -109,7 +109,7 @@ func (s *Step) addressee(to string) (reader protocol.Session, mailbox string, er
 			reader, err = s.coordinator(job)
 			return reader, to, err
 		}
-		if _, named, _ := s.present(to); !named || !errors.Is(err, protocol.ErrNotFound) {
+		if _, named, _ := s.findAgent(to); !named || !errors.Is(err, protocol.ErrNotFound) {
 			return reader, "", err
 		}
 	}
@@ -126,13 +126,13 @@ func (s *Step) checkRoom(reader protocol.Session, mailbox string) error {
 	return nil
 }
 
-// letter starts an event that sends something.
-func (s *Step) letter(t Type, from protocol.Session, text string) *Event {
+// newSendEvent starts an event that sends a text. It has no readers yet.
+func (s *Step) newSendEvent(t Type, from protocol.Session, text string) *Event {
 	return &Event{Type: t, Order: s.Order + 1, From: from.SessionID, FromName: from.Name, Text: text, Hop: s.Hop}
 }
 
-// address makes a letter one reader's mail.
-func (s *Step) address(e *Event, mailID string, reader protocol.Session, mailbox string) {
+// addReader gives a reader the event's text as mail, with a card if one can wake it.
+func (s *Step) addReader(e *Event, mailID string, reader protocol.Session, mailbox string) {
 	c := Copy{MailID: mailID, Mailbox: mailbox, Reader: reader.SessionID}
 	kind := reader.Backend.Kind
 	if kind != protocol.BackendShell && kind != protocol.BackendExternal && reader.State != protocol.StateAborted && e.Hop <= s.MaxHops {

@@ -13,10 +13,10 @@ import (
 const retiredPerLine = 128
 
 // Pruning turns a log into a shorter one with the same open state. It is shown
-// the log twice: Survey finds what has ended, and Sift writes the rest, with
+// the log twice: Scan finds what has ended, and Rewrite writes the rest, with
 // new seqs. Of a mutation that goes, the id and the fingerprint stay.
 type Pruning struct {
-	// Result counts what goes, once the log has been sifted.
+	// Result counts what goes, once the log has been rewritten.
 	Result protocol.HubPruneResult
 
 	old, kept *State
@@ -24,9 +24,9 @@ type Pruning struct {
 	header    Event
 	left      func(agent string) bool
 	unread    map[string]bool
-	// These say, by id, whether each must stay.
+	// Whether each channel and job must stay, by id.
 	channels, jobs map[string]bool
-	tallies        map[string]Job
+	latestJobs     map[string]Job
 	retired        map[string]map[string]string // by operation
 }
 
@@ -36,7 +36,7 @@ type Pruning struct {
 func NewPruning(old *State, cutoff time.Time, header Event, left func(agent string) bool) *Pruning {
 	p := &Pruning{
 		old: old, kept: New(), cutoff: cutoff, header: header, left: left, unread: map[string]bool{},
-		channels: map[string]bool{}, jobs: map[string]bool{}, tallies: map[string]Job{}, retired: map[string]map[string]string{},
+		channels: map[string]bool{}, jobs: map[string]bool{}, latestJobs: map[string]Job{}, retired: map[string]map[string]string{},
 	}
 	for _, inbox := range old.Inboxes {
 		for _, u := range inbox.Unread {
@@ -53,15 +53,15 @@ func (p *Pruning) needed(e *Event) bool {
 		slices.ContainsFunc(e.Deliveries(), func(d Delivery) bool { return p.old.Owed[d.MessageID].MessageID != "" })
 }
 
-// Survey takes in the next event of the first pass.
-func (p *Pruning) Survey(e *Event) {
+// Scan takes in the next event of the first pass.
+func (p *Pruning) Scan(e *Event) {
 	needed := p.needed(e)
 	switch id := e.ChannelID(); {
 	case id != "":
 		_, active := p.old.Channels[id]
 		p.channels[id] = p.channels[id] || needed || active
 	case e.Job != nil:
-		p.jobs[e.Job.JobID], p.tallies[e.Job.JobID] = p.jobs[e.Job.JobID] || needed, *e.Job
+		p.jobs[e.Job.JobID], p.latestJobs[e.Job.JobID] = p.jobs[e.Job.JobID] || needed, *e.Job
 	case e.Type == MailSent && needed && len(e.Mails) > 0:
 		if jobID, toJob := strings.CutPrefix(e.Mails[0].Mailbox, protocol.JobMailbox); toJob {
 			p.jobs[jobID] = true
@@ -72,14 +72,14 @@ func (p *Pruning) Survey(e *Event) {
 // keepsJob decides at a job's first event, once for all of them.
 func (p *Pruning) keepsJob(e *Event) bool {
 	id := e.Job.JobID
-	if job := p.tallies[id]; e.Type == JobCreated && job.Status() == protocol.JobActive {
+	if job := p.latestJobs[id]; e.Type == JobCreated && job.Status() == protocol.JobActive {
 		p.jobs[id] = p.jobs[id] || job.Counts.Dispatched > 0 || !p.left(job.Coordinator)
 	}
 	return p.jobs[id]
 }
 
-// Sift takes the next event of the second pass, and returns the lines to write for it.
-func (p *Pruning) Sift(e *Event) []*Event {
+// Rewrite takes the next event of the second pass, and returns the lines to write for it.
+func (p *Pruning) Rewrite(e *Event) []*Event {
 	keep := true
 	switch id := e.ChannelID(); {
 	case id != "":

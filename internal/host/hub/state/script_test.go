@@ -61,8 +61,8 @@ func (r *rig) step() *Step {
 	return &Step{
 		View: View{State: r.state, Find: func(key string) ([]*Event, error) { return r.byKey[key], nil }},
 		Now:  r.now, Hop: r.hop, MaxHops: 2,
-		NewID:   func() string { r.ids++; return fmt.Sprint("x", r.ids) },
-		Trouble: func(string) error { return protocol.Errorf(protocol.ErrSessionDamaged, "damaged") },
+		NewID:     func() string { r.ids++; return fmt.Sprint("x", r.ids) },
+		LoadError: func(string) error { return protocol.Errorf(protocol.ErrSessionDamaged, "damaged") },
 		Agent: func(ref string) (protocol.Session, error) {
 			if agent, found := r.agents[strings.TrimPrefix(ref, "@")]; found {
 				return agent, nil
@@ -214,11 +214,11 @@ func (r *rig) prune(olderThanMs int64) protocol.HubPruneResult {
 	left := func(id string) bool { return r.agents[id[1:]].Name == "" }
 	p, log := NewPruning(r.state, r.now.Add(-protocol.Millis(olderThanMs)), Event{At: r.now}, left), r.log
 	for _, e := range log {
-		p.Survey(e)
+		p.Scan(e)
 	}
 	var kept []*Event
 	for _, e := range log {
-		kept = append(kept, p.Sift(e)...)
+		kept = append(kept, p.Rewrite(e)...)
 	}
 	kept = append(kept, p.Finish()...)
 	r.state, r.log, r.byKey = New(), nil, map[string][]*Event{}

@@ -97,7 +97,7 @@ type View struct {
 	*State
 	// Find returns the events that have a key, oldest first.
 	Find func(key string) ([]*Event, error)
-	// Pause, if set, is called between the items of a long answer. It may move the view on.
+	// Pause, if set, is called between the items of a long answer. The view may be of a later state afterwards.
 	Pause func()
 }
 
@@ -107,7 +107,7 @@ func (v *View) pause() {
 	}
 }
 
-// history is Find for something that must exist. The hint follows its absence.
+// history is Find for something that must exist. If it doesn't, the error ends with hint.
 func (v *View) history(key, kind, id, hint string) ([]*Event, error) {
 	events, err := v.Find(key)
 	switch {

@@ -21,14 +21,14 @@ type Step struct {
 	NewID func() string
 	// Agent finds a session by id or name. There being none is not_found.
 	Agent func(ref string) (protocol.Session, error)
-	// Trouble says why a session that is listed as damaged can't be opened, if it still can't.
-	Trouble func(sessionID string) error
-	// Hop is that of the mail which the step sends.
+	// LoadError says why a session that is listed as damaged can't be opened, if it still can't.
+	LoadError func(sessionID string) error
+	// Hop is the hop count of any mail that the step sends. Above MaxHops, mail gets no card.
 	Hop, MaxHops int
 }
 
-// present is Agent for one that may have left.
-func (s *Step) present(ref string) (agent protocol.Session, found bool, err error) {
+// findAgent is Agent, except that a missing agent is no error.
+func (s *Step) findAgent(ref string) (agent protocol.Session, found bool, err error) {
 	if agent, err = s.Agent(ref); errors.Is(err, protocol.ErrNotFound) {
 		return agent, false, nil
 	}
@@ -54,14 +54,15 @@ func checkOutbound(from, to protocol.Session) error {
 	return nil
 }
 
-// checkAccess holds a subagent to the reader's rule for its ancestors too, up to
-// one that the reader shares. Or an agent could get past by naming its subagent.
+// checkAccess applies the sender's outbound list and the reader's inbound one. The
+// latter must also admit the sender's ancestors, below the first that the reader
+// shares: otherwise an agent could get past it by choosing a subagent's name.
 func (s *Step) checkAccess(from, to protocol.Session) error {
 	if err := checkOutbound(from, to); err != nil || to.Access == nil || to.Access.InboundFrom == nil {
 		return err
 	}
-	senders, err := s.line(from)
-	readers, readersErr := s.line(to)
+	senders, err := s.lineage(from)
+	readers, readersErr := s.lineage(to)
 	if err = cmp.Or(err, readersErr); err != nil {
 		return err
 	}
@@ -76,19 +77,19 @@ func (s *Step) checkAccess(from, to protocol.Session) error {
 	return nil
 }
 
-// line lists an agent and its ancestors, as far as they still exist.
-func (s *Step) line(agent protocol.Session) (line []protocol.Session, err error) {
-	for found := true; found; agent, found, err = s.present(agent.ParentSessionID) {
-		if line = append(line, agent); agent.ParentSessionID == "" {
+// lineage lists an agent and its ancestors, as far as they still exist.
+func (s *Step) lineage(agent protocol.Session) (agents []protocol.Session, err error) {
+	for found := true; found; agent, found, err = s.findAgent(agent.ParentSessionID) {
+		if agents = append(agents, agent); agent.ParentSessionID == "" {
 			break
 		}
 	}
-	return line, err
+	return agents, err
 }
 
-func (s *Step) checkSound(agent protocol.Session) error {
+func (s *Step) checkUndamaged(agent protocol.Session) error {
 	if agent.State == protocol.StateDamaged {
-		return s.Trouble(agent.SessionID)
+		return s.LoadError(agent.SessionID)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// Job is the tally that each of a job's events carries.
+// Job is a job's counts, which each of its events carries.
 type Job struct {
 	JobID       string `json:"jobId"`
 	Coordinator string `json:"coordinator"`
@@ -45,7 +45,7 @@ func (j *Job) count(status protocol.TaskStatus, n int) {
 	}
 }
 
-// Task is what an event says of a task. Only its first has the dependencies.
+// Task is what an event says of a task. Only task_created has the dependencies.
 type Task struct {
 	TaskID           string              `json:"taskId"`
 	Title            string              `json:"title"`
@@ -142,7 +142,7 @@ func (s *Step) CreateJob(in *protocol.JobCreateInput) (*Event, error) {
 }
 
 func (s *Step) coordinator(job Job) (protocol.Session, error) {
-	agent, found, err := s.present(job.Coordinator)
+	agent, found, err := s.findAgent(job.Coordinator)
 	if err == nil && !found {
 		err = protocol.Errorf(protocol.ErrNotFound, "the agent that coordinated the job %s was removed; create a new job", job.JobID)
 	}
@@ -232,10 +232,10 @@ func (s *Step) Dispatch(in *protocol.TaskDispatchInput) (*Event, error) {
 		return nil, err
 	}
 	coordinator, err := s.coordinator(s.Jobs[task.JobID])
-	if err = cmp.Or(err, s.checkAccess(coordinator, worker), s.checkSound(worker)); err != nil {
+	if err = cmp.Or(err, s.checkAccess(coordinator, worker), s.checkUndamaged(worker)); err != nil {
 		return nil, err
 	}
-	e := s.letter(TaskDispatched, coordinator, "")
+	e := s.newSendEvent(TaskDispatched, coordinator, "")
 	e.Dispatch = &Dispatch{Dispatch: protocol.Dispatch{
 		DispatchID: in.DispatchID, TaskID: task.TaskID, Worker: worker.SessionID, WorkerName: worker.Name, Status: protocol.DispatchOpen,
 	}}
@@ -249,29 +249,29 @@ func (s *Step) Dispatch(in *protocol.TaskDispatchInput) (*Event, error) {
 		return e, nil
 	}
 	e.Text, err = s.Spec(task.TaskID)
-	s.address(e, s.NewID(), worker, mailboxOf(worker))
+	s.addReader(e, s.NewID(), worker, mailboxOf(worker))
 	return e, cmp.Or(err, s.checkRoom(worker, mailboxOf(worker)))
 }
 
 func checkReady(task protocol.Task) error {
-	way := "create a new task"
+	advice := "create a new task"
 	switch {
 	case task.Status == protocol.TaskReady:
 		return nil
 	case task.FailedDependency != "":
-		way = "it depends on " + task.FailedDependency + ", which has failed, so " + way
+		advice = "it depends on " + task.FailedDependency + ", which has failed, so " + advice
 	case task.Status == protocol.TaskBlocked:
-		way = "wait until those that it depends on have completed"
+		advice = "wait until those that it depends on have completed"
 	case task.Status == protocol.TaskDispatched:
-		way = "wait for its report"
+		advice = "wait for its report"
 	}
-	return protocol.Errorf(protocol.ErrOperationConflict, "the task %s is %s, not ready; %s", task.TaskID, task.Status, way)
+	return protocol.Errorf(protocol.ErrOperationConflict, "the task %s is %s, not ready; %s", task.TaskID, task.Status, advice)
 }
 
 // Report is task.report. For a retry it returns the first report, header and all.
 func (s *Step) Report(in *protocol.TaskReportInput) (*Event, error) {
 	if d, open := s.Dispatches[in.DispatchID]; open {
-		return s.settle(d, in.Outcome, in.Summary)
+		return s.newReport(d, in.Outcome, in.Summary)
 	}
 	history, err := s.history(dispatchKey(in.DispatchID), "dispatch", in.DispatchID, taskHint)
 	if err != nil {
@@ -291,14 +291,14 @@ type Verdict struct {
 	Why, Output string
 }
 
-// ReportFor settles a dispatch in its worker's stead, unless it is settled.
+// ReportFor reports on a dispatch in its worker's stead, unless it has a report.
 func (s *Step) ReportFor(dispatchID string, v Verdict) (*Event, error) {
 	d, open := s.Dispatches[dispatchID]
 	if !open {
 		return nil, nil
 	}
 	why := shorten(v.Why, protocol.MaxLabelBytes)
-	e, err := s.settle(d, v.Outcome, cmp.Or(v.Output, why))
+	e, err := s.newReport(d, v.Outcome, cmp.Or(v.Output, why))
 	if err != nil {
 		return nil, err
 	}
@@ -308,8 +308,8 @@ func (s *Step) ReportFor(dispatchID string, v Verdict) (*Event, error) {
 	return e, nil
 }
 
-func (s *Step) settle(d Dispatch, outcome protocol.TaskOutcome, summary string) (*Event, error) {
-	e := s.letter(TaskReported, protocol.Session{SessionID: d.Worker, Name: d.WorkerName}, summary)
+func (s *Step) newReport(d Dispatch, outcome protocol.TaskOutcome, summary string) (*Event, error) {
+	e := s.newSendEvent(TaskReported, protocol.Session{SessionID: d.Worker, Name: d.WorkerName}, summary)
 	d.Status, e.Dispatch = protocol.DispatchStatus(outcome), &d
 	switch task := s.Tasks[d.TaskID]; {
 	case outcome == protocol.ReportCompleted:
@@ -327,9 +327,9 @@ func (s *Step) settle(d Dispatch, outcome protocol.TaskOutcome, summary string) 
 		s.move(e, d.TaskID, protocol.TaskFailed)
 		e.Stranded = s.waitingFor(task)
 	}
-	coordinator, found, err := s.present(e.Job.Coordinator)
+	coordinator, found, err := s.findAgent(e.Job.Coordinator)
 	if found {
-		s.address(e, s.NewID(), coordinator, protocol.JobMailbox+e.Job.JobID)
+		s.addReader(e, s.NewID(), coordinator, protocol.JobMailbox+e.Job.JobID)
 	}
 	return e, err
 }

@@ -20,26 +20,27 @@ import (
 // summaryBytes is how much of the end of a turn's output the host reports.
 const summaryBytes = 4 << 10
 
-// follow is the wait for what becomes of a spec that is in its worker's ledger.
-type follow struct {
+// dispatchWatch waits for the end of the turn that a dispatch's spec starts, so
+// that the host can report for a worker that did not.
+type dispatchWatch struct {
 	state.Dispatch
 	stop func() // ends the wait, with no lock held
 }
 
-func (h *Hub) follow(dispatchID string) {
+func (h *Hub) watchDispatch(dispatchID string) {
 	d, open := h.store.durable.Dispatches[dispatchID]
-	if open && h.follows[dispatchID] == nil && !h.draining {
-		f := &follow{Dispatch: d}
-		h.follows[dispatchID] = f
-		h.env.Go(func() { h.awaitFate(f, 0) })
+	if open && h.dispatches[dispatchID] == nil && !h.draining {
+		w := &dispatchWatch{Dispatch: d}
+		h.dispatches[dispatchID] = w
+		h.env.Go(func() { h.awaitTurn(w, 0) })
 	}
 }
 
-func (h *Hub) unfollow(dispatchID string) {
-	if f := h.follows[dispatchID]; f != nil && f.stop != nil {
-		h.mu.Later(f.stop)
+func (h *Hub) unwatchDispatch(dispatchID string) {
+	if w := h.dispatches[dispatchID]; w != nil && w.stop != nil {
+		h.mu.Later(w.stop)
 	}
-	delete(h.follows, dispatchID)
+	delete(h.dispatches, dispatchID)
 }
 
 // acquire is Acquire, with errGone for a session that is no more.
@@ -51,24 +52,26 @@ func (h *Hub) acquire(sessionID string) (registry.Session, error) {
 	return s, err
 }
 
-func (h *Hub) awaitFate(f *follow, delay time.Duration) {
+// awaitTurn reports on a dispatch once its turn has ended, or can no longer run.
+// The delay is how long it waited before this attempt. The lock must NOT be held.
+func (h *Hub) awaitTurn(w *dispatchWatch, delay time.Duration) {
 	conclude := func(verdict state.Verdict, err error) {
 		switch {
 		case err == nil:
-			h.reportFor(f.DispatchID, verdict)
+			h.reportFor(w.DispatchID, verdict)
 		case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionDamaged):
-			h.reportFor(f.DispatchID, failure(err))
+			h.reportFor(w.DispatchID, failure(err))
 		case !errors.Is(err, protocol.ErrHostDraining): // which leaves it to the next host
-			h.env.After(longer(delay), func() { h.awaitFate(f, longer(delay)) })
+			h.env.After(backoff(delay), func() { h.awaitTurn(w, backoff(delay)) })
 		}
 	}
-	s, err := h.acquire(f.Worker)
+	s, err := h.acquire(w.Worker)
 	if err != nil {
 		conclude(state.Verdict{}, err)
 		return
 	}
 	release := sync.OnceFunc(s.Release)
-	cancel := s.AwaitFate(f.Spec, func(fate runner.Fate, err error) {
+	cancel := s.AwaitFate(w.Spec, func(fate runner.Fate, err error) {
 		h.env.Go(func() { // so that the worker's next commit doesn't wait for this read
 			var verdict state.Verdict
 			if err == nil {
@@ -83,14 +86,14 @@ func (h *Hub) awaitFate(f *follow, delay time.Duration) {
 		release()
 	}
 	h.locked(func() {
-		if f.stop = stop; h.follows[f.DispatchID] != f {
+		if w.stop = stop; h.dispatches[w.DispatchID] != w {
 			h.mu.Later(stop)
 		}
 	})
 }
 
 func (h *Hub) reportFor(dispatchID string, verdict state.Verdict) {
-	h.chore(0, func(s *state.Step) (*state.Event, error) { return s.ReportFor(dispatchID, verdict) })
+	h.mutateAsHost(func(s *state.Step) (*state.Event, error) { return s.ReportFor(dispatchID, verdict) })
 }
 
 func failure(cause error) state.Verdict {

@@ -7,7 +7,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/host/hub/state"
 )
 
-// What the hub records by itself: that an agent has left, and that a channel's time is up.
+// The hub records two things with no request: that an agent has left, and that a channel has expired.
 
 // changes collects the sessions that may have been removed. It has its own
 // lock, since the registry calls with its locks held.
@@ -22,9 +22,9 @@ type changes struct {
 
 // watchSessions has the hub hear of removals from now on, and look at some agents now.
 func (h *Hub) watchSessions(agents ...string) {
-	h.changes.start.Do(func() { h.changes.unwatch = h.Sessions.Watch(h.note) })
+	h.changes.start.Do(func() { h.changes.unwatch = h.Sessions.Watch(h.noteChange) })
 	for _, id := range agents {
-		h.note(id)
+		h.noteChange(id)
 	}
 }
 
@@ -34,7 +34,7 @@ func (c *changes) stop() {
 	}
 }
 
-func (h *Hub) note(sessionID string) {
+func (h *Hub) noteChange(sessionID string) {
 	c := &h.changes
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -58,12 +58,12 @@ func (h *Hub) lookForRemovals() {
 			h.env.After(time.Second, func() {
 				h.locked(func() {
 					if !h.draining {
-						h.note(id)
+						h.noteChange(id)
 					}
 				})
 			})
 		} else if !found {
-			h.dismiss(id)
+			h.dropAgent(id)
 		}
 	}
 }
@@ -73,10 +73,10 @@ func (h *Hub) hasLeft(agent string) bool {
 	return err == nil && !found
 }
 
-// dismiss drops a removed agent's mail, and fails the dispatches that it got as
-// mail. Those that it got as specs are followed, and fail that way.
-func (h *Hub) dismiss(agent string) {
-	h.chore(0, func(s *state.Step) (*state.Event, error) {
+// dropAgent drops a removed agent's mail, and fails the dispatches that it got as
+// mail. Those that it got as specs fail through their dispatchWatch.
+func (h *Hub) dropAgent(agent string) {
+	h.mutateAsHost(func(s *state.Step) (*state.Event, error) {
 		h.waiters.wake([]string{inboxTopic(agent)})
 		for _, d := range s.OpenDispatches(agent) {
 			if d.Spec == "" {
@@ -96,7 +96,7 @@ func (h *Hub) armExpiry(id string) {
 		delete(h.expiry, id)
 	case active && cancel == nil && !c.ExpiresAt.IsZero() && !h.draining:
 		h.expiry[id] = h.env.After(max(0, c.ExpiresAt.Sub(h.env.Now())), func() {
-			h.chore(0, func(s *state.Step) (*state.Event, error) {
+			h.mutateAsHost(func(s *state.Step) (*state.Event, error) {
 				if s.Now.Before(c.ExpiresAt) { // the clock was set back
 					delete(h.expiry, id)
 					h.armExpiry(id)
