@@ -1,5 +1,5 @@
+import type { Arguments, Input, Operation, Result } from "./call.js";
 import { MAX_IN_FLIGHT } from "./generated/constants.js";
-import type { operations, Operations } from "./generated/operations.js";
 import type { AcceptedFrame, Session, SessionEvent, Turn } from "./generated/types.js";
 import { Link } from "./link.js";
 import { Start } from "./local.js";
@@ -11,17 +11,6 @@ import { ensureSession, run, runMessage, type Sink } from "./run.js";
 import { SessionFeed } from "./session-feed.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { Backoff, Slots } from "./waiting.js";
-
-export type Operation = keyof Operations;
-
-type FilledIn<Op extends Operation> = (typeof operations)[Op]["idField"] | (Op extends "turn.message.submit" ? "placement" : never);
-type WithOptional<T, Key> = [Key & keyof T] extends [never] ? T : Omit<T, Key & keyof T> & Partial<Pick<T, Key & keyof T>>;
-
-/** An operation's input, in which all that the client fills in is optional. */
-export type Input<Op extends Operation> = WithOptional<Operations[Op]["input"], FilledIn<Op>>;
-export type Result<Op extends Operation> = Operations[Op]["result"];
-
-type Arguments<I> = Record<string, never> extends I ? [input?: I, options?: CallOptions] : [input: I, options?: CallOptions];
 
 /**
  * Reaches the root's host, and starts a detached one if none lives. Any number

@@ -1,5 +1,6 @@
 export { findBinary } from "./binary.js";
-export { type Client, connect, type Input, type Operation, type Result } from "./client.js";
+export type { Input, Operation, Result } from "./call.js";
+export { type Client, connect } from "./client.js";
 export { ClientError, type ClientErrorCode, HostError, TurnError } from "./errors.js";
 export * as constants from "./generated/constants.js";
 export { operations, type Operations } from "./generated/operations.js";

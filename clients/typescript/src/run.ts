@@ -1,20 +1,29 @@
 // Whole jobs, built on the client's public methods.
 
 import { randomUUID } from "node:crypto";
-import type { Client, Input } from "./client.js";
+import type { Arguments, Input, Operation, Result } from "./call.js";
 import { ClientError, hasCode, HostError, TurnError } from "./errors.js";
 import { STREAM_THOUGHT, STREAM_UPDATE } from "./generated/constants.js";
 import type { Session, SessionEvent, Turn } from "./generated/types.js";
 import type { CallOptions } from "./options.js";
 import { outputBytes, turnOf } from "./snapshot.js";
+import type { SubscribeOptions, Subscription } from "./subscription.js";
 import { abortable, Backoff } from "./waiting.js";
+
+/** What this file needs of a `Client`. */
+interface Caller {
+  call<Op extends Operation>(operation: Op, ...rest: Arguments<Input<Op>>): Promise<Result<Op>>;
+  subscribe(sessionId: string, options: SubscribeOptions): Promise<Subscription>;
+  ensureSession(input: Input<"session.create"> & { name: string }, options: CallOptions): Promise<Session>;
+  runMessage(message: Input<"turn.message.submit">, each: (event: SessionEvent) => unknown, options: CallOptions): Promise<Turn>;
+}
 
 /** What `run` needs of a writable stream, such as `process.stdout`. */
 export interface Sink {
   write(bytes: Uint8Array, done: (error?: Error | null) => void): unknown;
 }
 
-export async function ensureSession(client: Client, input: Input<"session.create">, options: CallOptions): Promise<Session> {
+export async function ensureSession(client: Caller, input: Input<"session.create">, options: CallOptions): Promise<Session> {
   for (const pause = new Backoff(); ; await pause.wait(options.signal)) {
     try {
       return (await client.call("session.query", { name: input.name, omitQueue: true }, options)).session;
@@ -30,7 +39,7 @@ export async function ensureSession(client: Client, input: Input<"session.create
   }
 }
 
-export async function run(client: Client, name: string, text: string, out: Sink, options: CallOptions): Promise<Turn> {
+export async function run(client: Caller, name: string, text: string, out: Sink, options: CallOptions): Promise<Turn> {
   // Each caller sees its own result, so one failure need not hold up the next.
   const { sessionId } = await client.ensureSession({ name, onFailure: "continue" }, options);
   const copy = async (event: SessionEvent) => {
@@ -43,7 +52,7 @@ export async function run(client: Client, name: string, text: string, out: Sink,
 }
 
 export async function runMessage(
-  client: Client,
+  client: Caller,
   message: Input<"turn.message.submit">,
   each: ((event: SessionEvent) => unknown) | undefined,
   options: CallOptions,
