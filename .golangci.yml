@@ -50,6 +50,15 @@ linters:
             - github.com/runtimehost/runtime-host/internal/utf8cut
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: "this package is at the bottom"}
+        toolcall:
+          list-mode: lax
+          files: ["**/internal/toolcall/*.go", "!$test"]
+          allow:
+            - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/internal/termtext
+            - github.com/runtimehost/runtime-host/internal/utf8cut
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host, desc: "fronts on the public client import this package"}
         # The public packages.
         protocol:
           list-mode: lax
@@ -122,6 +131,7 @@ linters:
             - github.com/runtimehost/runtime-host/client
             - github.com/runtimehost/runtime-host/protocol
             - github.com/runtimehost/runtime-host/internal/front
+            - github.com/runtimehost/runtime-host/internal/toolcall
             - github.com/runtimehost/runtime-host/internal/termtext
             - github.com/runtimehost/runtime-host/internal/utf8cut
             - github.com/runtimehost/runtime-host/internal/buildinfo

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -66,7 +67,7 @@ session it is, or else the session's only one. 'status' lists them.`,
 			if err := c.AnswerInteraction(ctx, answer); err != nil {
 				return err
 			}
-			title, _ := describeRequest(question.Interaction)
+			title := toolcall.Of(question.Interaction).Title
 			return a.printResult(answer, "%s: %s", title, question.Options[at].Name)
 		},
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -62,7 +63,8 @@ func policyOption(question protocol.Interaction, policy protocol.Permissions) (p
 }
 
 func (f *follower) showRequest(question protocol.Interaction) {
-	title, detail := describeRequest(question)
+	call := toolcall.Of(question)
+	title, detail := call.Title, call.Input()
 	f.view.line("The agent asks for permission: " + termtext.Excerpt(title, 1000))
 	if detail == "" {
 		return

@@ -13,6 +13,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -108,7 +109,7 @@ func describeEvent(e protocol.Event, data []byte) string {
 	case *protocol.ToolCall:
 		return termtext.Excerpt(strings.TrimSpace(cmp.Or(b.Title, b.ToolCallID)+"  "+b.Status), eventWidth)
 	case *protocol.InteractionOpened:
-		title, _ := describeRequest(b.Interaction)
+		title := toolcall.Of(b.Interaction).Title
 		return shortID(b.Interaction.InteractionID) + "  " + termtext.Excerpt(title, eventWidth)
 	case *protocol.TurnStopping:
 		return string(b.AbortSource)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -167,7 +168,7 @@ func (r *logReader) remark(event protocol.Event) {
 			r.view.line(fmt.Sprintf("[turn %s] %s", shortID(b.TurnID), contentExcerpt(message.Content)))
 		}
 	case *protocol.InteractionOpened:
-		title, _ := describeRequest(b.Interaction)
+		title := toolcall.Of(b.Interaction).Title
 		r.view.line(fmt.Sprintf("[question %s] %.200s", shortID(b.Interaction.InteractionID), title))
 	case *protocol.TurnEnded:
 		state := turnState(b.Turn)

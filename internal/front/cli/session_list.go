@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -112,7 +113,8 @@ func (t *factTable) addState(snapshot protocol.Snapshot) {
 		t.add("last turn", shortID(turn.TurnID)+" "+turnState(*turn), turn.Message)
 	}
 	for _, question := range snapshot.Interactions {
-		title, detail := describeRequest(question)
+		call := toolcall.Of(question)
+		title, detail := call.Title, call.Input()
 		t.add("asks to", shortID(question.InteractionID)+" "+title, detail, optionList(question))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -118,7 +119,8 @@ func (a *app) printQuestions(ctx context.Context, src source, sessions []protoco
 	}
 	table := termtext.NewTable("REQUEST", "SESSION", "TO 'approve' OR 'deny'")
 	for _, question := range questions {
-		title, detail := describeRequest(question.Interaction)
+		call := toolcall.Of(question.Interaction)
+		title, detail := call.Title, call.Input()
 		if detail != "" {
 			title += ": " + detail
 		}

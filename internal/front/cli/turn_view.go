@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -131,29 +131,9 @@ func (v *turnView) answered(closed *protocol.InteractionClosed) {
 			answer = option.Name
 		}
 	}
-	if title, _ := describeRequest(question); !v.quiet {
+	if title := toolcall.Of(question).Title; !v.quiet {
 		v.line(fmt.Sprintf("[permission] %s: %s", termtext.Excerpt(title, 200), answer))
 	}
-}
-
-// describeRequest says what an agent asks to do: its title, and its input if that says more.
-func describeRequest(question protocol.Interaction) (title, detail string) {
-	var call struct {
-		Title, Kind string
-		RawInput    json.RawMessage
-	}
-	_ = json.Unmarshal(question.ToolCall, &call) // whatever part fits is enough
-	title, detail = cmp.Or(call.Title, call.Kind, "a tool call"), string(call.RawInput)
-	var input map[string]any
-	_ = json.Unmarshal(call.RawInput, &input)
-	delete(input, "description")
-	if command, ok := input["command"].(string); ok && len(input) == 1 {
-		detail = command
-	}
-	if detail == title || detail == "{}" || detail == "null" {
-		detail = ""
-	}
-	return title, detail
 }
 
 func (v *turnView) inform(format string, args ...any) {

@@ -55,14 +55,6 @@ func TestLettersAnswerOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestRequestShowsAllThatItAsks(t *testing.T) {
-	title, detail := describeRequest(protocol.Interaction{ToolCall: json.RawMessage(`{"title":"Tidy up",
-		"rawInput":{"background":true,"command":"rm -r x"},"content":[{"type":"diff","path":"a.go","oldText":"1\n2\n","newText":"3"}]}`)})
-	if want := "$ rm -r x\nbackground: true\na.go\n- 1\n- 2\n+ 3"; title != "Tidy up" || detail != want {
-		t.Errorf("got %q and %q", title, detail)
-	}
-}
-
 func TestTranscriptIsTheSameHoweverItIsCut(t *testing.T) {
 	text := []rune("a\r\n\x1b[1mbold\x1b[m\t世界\n1%\r2%\r\n\n" + strings.Repeat("界", maxLineBytes) + "\nend")
 	var whole transcript

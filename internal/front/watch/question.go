@@ -2,9 +2,7 @@ package watch
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,56 +76,6 @@ func (q *question) option(key string) (protocol.InteractionOption, bool) {
 		return q.Options[n-1], true
 	}
 	return protocol.InteractionOption{}, false
-}
-
-// describeRequest says what an agent asks to do: its title, and all else that it tells.
-func describeRequest(request protocol.Interaction) (title, detail string) {
-	var call struct {
-		Title, Kind string
-		RawInput    json.RawMessage
-		Locations   []struct{ Path string }
-		Content     []struct {
-			Path, OldText, NewText string
-			Content                struct{ Text string }
-		}
-	}
-	_ = json.Unmarshal(request.ToolCall, &call) // whatever part fits is enough
-	title = cmp.Or(call.Title, call.Kind, "a tool call")
-	parts := describeInput(call.RawInput)
-	for _, item := range call.Content {
-		parts = append(parts, item.Content.Text, item.Path, marked("- ", item.OldText), marked("+ ", item.NewText))
-	}
-	for _, location := range call.Locations {
-		if len(call.Content) == 0 {
-			parts = append(parts, location.Path)
-		}
-	}
-	repeats := func(part string) bool { return part == "" || part == title || part == "$ "+title }
-	return title, strings.Join(slices.DeleteFunc(parts, repeats), "\n")
-}
-
-func describeInput(raw json.RawMessage) (parts []string) {
-	var input map[string]json.RawMessage
-	if json.Unmarshal(raw, &input) != nil {
-		return []string{string(raw)}
-	}
-	for _, name := range slices.Sorted(maps.Keys(input)) {
-		value := string(input[name])
-		_ = json.Unmarshal(input[name], &value) // a string loses its quotes, and all else stays JSON
-		if name == "command" {
-			parts = slices.Insert(parts, 0, "$ "+value)
-		} else {
-			parts = append(parts, name+": "+value)
-		}
-	}
-	return parts
-}
-
-func marked(mark, text string) string {
-	if text == "" {
-		return ""
-	}
-	return mark + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+mark)
 }
 
 // whole draws all of the question, for the pager.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -34,8 +35,8 @@ func (v *sessionView) noteQuestion() {
 	case len(open) == 0 || v.removed():
 		v.question = nil
 	case v.question == nil || v.question.InteractionID != open[0].InteractionID:
-		v.question = &question{Interaction: open[0], sessionID: v.id}
-		v.question.title, v.question.detail = describeRequest(open[0])
+		call := toolcall.Of(open[0])
+		v.question = &question{Interaction: open[0], sessionID: v.id, title: call.Title, detail: call.Details()}
 	}
 }
 

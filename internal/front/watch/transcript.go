@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -203,7 +204,7 @@ func (t *transcript) answered(closed *protocol.InteractionClosed) {
 			answer = option.Name
 		}
 	}
-	title, _ := describeRequest(question)
+	title := toolcall.Of(question).Title
 	t.remark("? ", faint, termtext.Excerpt(title, 200)+" → "+answer)
 }
 

@@ -2,13 +2,13 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -157,10 +157,9 @@ func (l *lane) observeTurn(t *turn, line ledger.Line, e protocol.Event) {
 	case *protocol.SteeringMessage:
 		t.addMark(&mark{Kind: "steering", At: at, Text: l.takeMessage(b.MessageID, b.Content, nil, at).Text})
 	case *protocol.InteractionOpened:
-		var call struct{ Title, Kind string }
-		_ = json.Unmarshal(b.Interaction.ToolCall, &call) // whatever part fits is enough
+		title := toolcall.Of(b.Interaction).Title
 		b.Interaction.ToolCall = nil
-		t.addMark(&mark{Kind: "approval", At: at, Text: opening(cmp.Or(call.Title, call.Kind, "a tool call"), leastText), question: b.Interaction})
+		t.addMark(&mark{Kind: "approval", At: at, Text: opening(title, leastText), question: b.Interaction})
 	case *protocol.InteractionClosed:
 		t.answer(b, at)
 	case *protocol.TurnFinalizing:
