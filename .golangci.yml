@@ -124,6 +124,13 @@ linters:
             - github.com/runtimehost/runtime-host/internal/utf8cut
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: "a session knows nothing of connections, mail or real processes"}
+        command-groups:
+          list-mode: lax
+          files: ["**/internal/front/cli/*cmd/*.go", "**/internal/front/cli/internal/**"]
+          allow:
+            - github.com/runtimehost/runtime-host/internal/front/cli/internal
+          deny:
+            - {pkg: github.com/runtimehost/runtime-host/internal/front/cli, desc: "only package cli imports a group of commands; what two groups share goes in cli/internal"}
         on-the-client:
           list-mode: lax
           files: ["**/internal/front/watch/**", "**/internal/front/mcpserver/**", "!$test"]

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 )
 
 const helpWidth = 80
@@ -14,11 +16,11 @@ func helpCommand() *cobra.Command {
 		Use:     "help [COMMAND]",
 		Short:   "Explain a command",
 		Example: "  runtime-host help queue retract",
-		GroupID: string(taskHost),
+		GroupID: hostHeading,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, rest, err := cmd.Root().Find(args)
 			if err != nil || len(rest) > 0 {
-				return usagef("unknown command %q", strings.Join(args, " "))
+				return app.Usagef("unknown command %q", strings.Join(args, " "))
 			}
 			return topic.Help()
 		},

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -46,6 +47,6 @@ func TestRestartFailsIfItsBinaryGoesMeanwhile(t *testing.T) {
 		t.Fatal(err)
 	}
 	hosttest.Must(stop.Output())(t)
-	restart.exits(exitFailed)
+	restart.exits(app.ExitFailed)
 	restart.await("version "+buildinfo.Version+" goes on", 1)
 }

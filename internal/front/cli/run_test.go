@@ -12,6 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -128,7 +129,7 @@ func TestASignalRacesWithAdmission(t *testing.T) {
 	h := hosttest.Start(t)
 	ctx, c := hosttest.Context(t), h.Client()
 	id := hosttest.Must(c.CreateSession(ctx, protocol.SessionCreateInput{Name: "s"}))(t).SessionID
-	work := func() bool { return hasWork(hosttest.Must(c.QuerySession(ctx, id))(t).Summary()) }
+	work := func() bool { return source.HasWork(hosttest.Must(c.QuerySession(ctx, id))(t).Summary()) }
 	for range 10 {
 		hosttest.Must(c.PauseQueue(ctx, protocol.QueuePauseInput{SessionID: id}))(t)
 		s := onScreen(t, h.Command("run", "-s", "s", "sleep 600"))
@@ -189,4 +190,29 @@ func TestNothingRecordedSteersTheTerminal(t *testing.T) {
 			t.Errorf("%q showed %q", args, text)
 		}
 	}
+}
+
+func TestRunSaysThatItWaitsForTheLastHostsProcesses(t *testing.T) {
+	t.Parallel()
+	h := hosttest.Start(t)
+	h.Kill()
+	// A keeper holds this lock for as long as it lives.
+	keepers := filepath.Join(h.Root, "keepers")
+	if err := os.MkdirAll(keepers, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	lock := hosttest.Must(os.Open(keepers))(t)
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_SH); err != nil {
+		t.Fatal(err)
+	}
+	h.Start()
+
+	s := onScreen(t, h.Command("run", "-s", "late", "echo $((40+2))"))
+	s.await("waiting for the host to start the turn", 1)
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_UN); err != nil {
+		t.Fatal(err)
+	}
+	s.await("42", 1)
+	s.exits(0)
 }

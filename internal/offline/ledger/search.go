@@ -18,8 +18,14 @@ const (
 	longestPattern = 16 << 10
 )
 
-// Pattern compiles what [Log.Search] looks for: text as it is, or a regular expression.
-func Pattern(text string, isRegexp, anyCase bool) (*regexp.Regexp, error) {
+// PatternOptions says how [Pattern] takes its text.
+type PatternOptions struct {
+	Regexp     bool // as a regular expression, instead of as it is
+	IgnoreCase bool
+}
+
+// Pattern compiles what [Log.Search] looks for.
+func Pattern(text string, options PatternOptions) (*regexp.Regexp, error) {
 	switch {
 	case text == "":
 		return nil, errors.New("it is empty")
@@ -27,14 +33,14 @@ func Pattern(text string, isRegexp, anyCase bool) (*regexp.Regexp, error) {
 		return nil, errors.New("it is longer than 16 KiB; search for a part of it")
 	case strings.Contains(text, "\n"):
 		return nil, errors.New("it has a line break, and a search goes line by line; give one line")
-	case !isRegexp:
+	case !options.Regexp:
 		text = regexp.QuoteMeta(termtext.Text(text))
 	default:
 		if _, err := regexp.Compile(text); err != nil {
 			return nil, err
 		}
 	}
-	if anyCase {
+	if options.IgnoreCase {
 		return regexp.Compile("(?mi)" + text)
 	}
 	return regexp.Compile("(?m)" + text)

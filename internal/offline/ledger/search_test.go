@@ -9,8 +9,8 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-func matches(t *testing.T, log Log, text string, isRegexp bool) (lines []string) {
-	pattern, err := Pattern(text, isRegexp, false)
+func matches(t *testing.T, log Log, text string, options PatternOptions) (lines []string) {
+	pattern, err := Pattern(text, options)
 	check(t, err)
 	_, err = log.Search(pattern, func(m Match) error {
 		lines = append(lines, m.Line)
@@ -39,10 +39,10 @@ func TestSearchDoesNotDependOnWhereEventsCutTheOutput(t *testing.T) {
 		s.finish()
 	}
 	log := s.write(oneSegment)
-	if got := matches(t, log, "needle", false); !slices.Equal(got, slices.Repeat(want, turns)) {
+	if got := matches(t, log, "needle", PatternOptions{}); !slices.Equal(got, slices.Repeat(want, turns)) {
 		t.Errorf("found %q", got)
 	}
-	if got := matches(t, log, `^a needle$|nee\sdle`, true); !slices.Equal(got, slices.Repeat(want[:1], turns)) {
+	if got := matches(t, log, `^a needle$|nee\sdle`, PatternOptions{Regexp: true}); !slices.Equal(got, slices.Repeat(want[:1], turns)) {
 		t.Errorf("found %q", got)
 	}
 }
@@ -54,7 +54,7 @@ func TestALineOfAnyLengthMatchesOnceInBoundedMemory(t *testing.T) {
 	s.say("stdout", strings.Repeat(".", searchWindow-3)+"needle"+strings.Repeat(".", 2*searchWindow)+"thread\n")
 	log := s.write(oneSegment)
 	for _, text := range []string{"needle", "thread", "..."} {
-		if got := matches(t, log, text, false); len(got) != 1 || len(got[0]) > 2*searchWindow {
+		if got := matches(t, log, text, PatternOptions{}); len(got) != 1 || len(got[0]) > 2*searchWindow {
 			t.Errorf("%q is found in %d lines", text, len(got))
 		}
 	}

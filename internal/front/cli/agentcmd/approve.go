@@ -1,0 +1,116 @@
+package agentcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func approveCommand(a *app.App) *cobra.Command {
+	return answerCommand(a, "approve", "Grant an agent's request for permission", protocol.OptionAllowOnce, protocol.OptionAllowAlways)
+}
+
+func denyCommand(a *app.App) *cobra.Command {
+	return answerCommand(a, "deny", "Refuse an agent's request for permission", protocol.OptionRejectOnce, protocol.OptionRejectAlways)
+}
+
+func answerCommand(a *app.App, name, short, onceKind, alwaysKind string) *cobra.Command {
+	var always bool
+	var optionID string
+	cmd := &cobra.Command{
+		Use:   name + " [ID]",
+		Short: short,
+		Long: short + `: the one with an ID, in whichever
+session it is, or else the session's only one. 'status' lists them.`,
+		Example: fmt.Sprintf("  runtime-host %[1]s 3f9a\n  runtime-host %[1]s -s reviewer --always", name),
+		Args:    app.Arguments("[ID]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			c, err := connect.IfLive(ctx, a)
+			if err != nil {
+				return fmt.Errorf("nothing can be answered: %w", err)
+			}
+			defer c.Close()
+			question, err := findQuestion(ctx, a, source.Host{Client: c}, args)
+			if err != nil {
+				return err
+			}
+			kinds := []string{onceKind, alwaysKind}
+			if always {
+				kinds = kinds[1:]
+			} else if optionID == "" {
+				kinds = kinds[:1]
+			}
+			at := slices.IndexFunc(question.Options, func(o protocol.InteractionOption) bool {
+				return slices.Contains(kinds, o.Kind) && cmp.Or(optionID, o.OptionID) == o.OptionID
+			})
+			if at < 0 {
+				return fmt.Errorf("the agent offers no such way to %s; choose with --option among %s", name, format.Options(question.Interaction))
+			}
+			answer := protocol.InteractionAnswerInput{SessionID: question.Session.SessionID,
+				InteractionID: question.InteractionID, OptionID: question.Options[at].OptionID}
+			if err := c.AnswerInteraction(ctx, answer); err != nil {
+				return err
+			}
+			title := toolcall.Of(question.Interaction).Title
+			return a.PrintResult(answer, "%s: %s", title, question.Options[at].Name)
+		},
+	}
+	target.Flag(a, cmd)
+	a.JSONFlag(cmd)
+	cmd.Flags().BoolVar(&always, "always", false, "have the agent remember the answer, if it offers that")
+	cmd.Flags().StringVar(&optionID, "option", "", "choose among the agent's options, by its `ID` (see 'session show')")
+	return cmd
+}
+
+func findQuestion(ctx context.Context, a *app.App, src source.Source, args []string) (lookup.Question, error) {
+	sessions, err := askingSessions(ctx, a, src, args)
+	if err != nil {
+		return lookup.Question{}, err
+	}
+	questions, err := lookup.Questions(ctx, src, sessions)
+	if err != nil {
+		return lookup.Question{}, err
+	}
+	advice := fmt.Sprintf("'%s' lists all that are open", a.CommandLine("status"))
+	switch {
+	case len(args) == 1:
+		question, err := lookup.ByPrefix(questions, func(q lookup.Question) string { return q.InteractionID }, "open request", args[0])
+		if errors.Is(err, protocol.ErrNotFound) {
+			err = fmt.Errorf("%w, so it may have been answered; %s", err, advice)
+		}
+		return question, err
+	case len(questions) == 0:
+		return lookup.Question{}, fmt.Errorf("no agent asks for permission in %s; %s", cmp.Or(a.Session, "this directory"), advice)
+	case len(questions) > 1:
+		return lookup.Question{}, fmt.Errorf("%d requests are open, so give the id of one; %s", len(questions), advice)
+	}
+	return questions[0], nil
+}
+
+// askingSessions lists where to look for a request. Never by default in the
+// enclosing turn's session: that would be an agent answering itself.
+func askingSessions(ctx context.Context, a *app.App, src source.Source, args []string) ([]protocol.Session, error) {
+	switch {
+	case a.Session != "":
+		session, err := lookup.Session(ctx, a, src, a.Session)
+		return []protocol.Session{session}, err
+	case len(args) == 1: // an id names a request in any session
+		summaries, err := src.Summaries(ctx)
+		return lookup.WaitingForUser(summaries), err
+	}
+	return target.DirectorySessions(ctx, a, src)
+}

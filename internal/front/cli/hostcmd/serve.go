@@ -1,0 +1,73 @@
+package hostcmd
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/host/config"
+	"github.com/runtimehost/runtime-host/internal/host/daemon"
+	"github.com/runtimehost/runtime-host/rootauth"
+)
+
+func serveCommand(a *app.App) *cobra.Command {
+	var opts daemon.Options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a host in the foreground",
+		Long: `Run a host in the foreground. Other commands start one when they need it, so
+this is for a service manager, or for watching the log.
+
+It prints host.json as one line when it is ready. SIGTERM or Ctrl-C cancels the
+turns, keeps the queues and exits 0. It exits 3 if another host owns the root.
+The root's config.toml can set defaults for the flags.`,
+		Example: "  runtime-host serve --max-running 4",
+	}
+	flags := cmd.Flags()
+	flags.Var(flagval.Func(func(s string) error {
+		d, err := config.ParseDuration(s)
+		opts.Flags.IdleExit = &d
+		return err
+	}), "idle-exit", "exit after this `TIME` with no connection and no turn, such as 10m (0 is never)")
+	maxRunning := flags.Int("max-running", 0, "run at most `N` turns at once (0 is any number)")
+	maxHops := flags.Int("max-hops", daemon.DefaultMaxHops, "wake no agent for mail that is more than `N` replies deep")
+	flags.BoolVar(&opts.Detached, "detached", false, "as started on demand: log to host.log in the root, and exit after 10 idle minutes")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if *maxRunning < 0 || *maxHops < 0 {
+			return app.Usagef("--max-running and --max-hops can't be negative")
+		}
+		if flags.Changed("max-running") {
+			opts.Flags.MaxRunning = maxRunning
+		}
+		if flags.Changed("max-hops") {
+			opts.Flags.MaxHops = maxHops
+		}
+		if opts.Root, err = a.RootDir(); err != nil {
+			return err
+		}
+		opts.Ready = func(info rootauth.Info) { _ = a.PrintJSON(info) } // the starter may have gone
+		return serve(cmd, opts)
+	}
+	return cmd
+}
+
+func serve(cmd *cobra.Command, opts daemon.Options) error {
+	ends := []os.Signal{syscall.SIGTERM, syscall.SIGINT}
+	if !signal.Ignored(syscall.SIGHUP) {
+		ends = append(ends, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), ends...)
+	defer stop()
+	// A closed stdout, or a limit on a file's size, is to fail a write and no more.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGXFSZ)
+	err := daemon.Run(ctx, opts)
+	if errors.Is(err, rootauth.ErrOwned) {
+		return app.WithExit(app.ExitOwned, err)
+	}
+	return err
+}

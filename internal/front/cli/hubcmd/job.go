@@ -1,0 +1,95 @@
+package hubcmd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func jobCreateCommand(a *app.App) *cobra.Command {
+	var in protocol.JobCreateInput
+	cmd := &cobra.Command{
+		Use:     "create [OBJECTIVE]",
+		Short:   "Create a job, with you as its coordinator",
+		Long:    "Create a job and print its id. The reports on its tasks come to you as mail.",
+		Example: "  runtime-host job create 'ship 1.2' --id release --as me",
+		Args:    app.Arguments("[OBJECTIVE]"),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			if in.Objective, err = hubText(a, args[0]); err != nil {
+				return err
+			}
+		}
+		return withHubAs(a, cmd, func(ctx context.Context, h *hubClient) error {
+			if in.Coordinator, err = h.ensureSelf(ctx); err != nil {
+				return err
+			}
+			job, err := h.CreateJob(ctx, in)
+			if err == nil && in.JobID != "" {
+				_, err = h.jobID(ctx, in.JobID) // the host takes a pruned job's id for a retry
+			}
+			if err != nil {
+				return err
+			}
+			return a.PrintResult(job, "%s", job.JobID)
+		})
+	}
+	hubFlags(a, cmd)
+	asFlag(a, cmd, "the coordinating `AGENT`, made as an external session if it is new")
+	idFlag(cmd, &in.JobID)
+	return cmd
+}
+
+func jobListCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the jobs",
+		Example: `  runtime-host job list
+  runtime-host job list --as me --json`,
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return withHub(a, cmd, func(ctx context.Context, h *hubClient) error {
+			coordinator, err := h.listFilter(ctx)
+			if err != nil {
+				return err
+			}
+			jobs, err := h.jobs(ctx, coordinator)
+			if err != nil {
+				return err
+			}
+			if a.JSON {
+				return app.PrintJSONLines(a, jobs)
+			}
+			label, err := h.labels(ctx)
+			if err != nil {
+				return err
+			}
+			table := termtext.NewTable("JOB", "STATUS", "DONE", "COORDINATOR", "CREATED", "OBJECTIVE")
+			table.KeepWhole(0)
+			for _, job := range jobs {
+				table.Row(format.ShortID(job.JobID), string(job.Status), fmt.Sprintf("%d/%d", job.Counts.Completed, taskTotal(job)),
+					label(job.Coordinator), format.Ago(job.CreatedAt), termtext.Excerpt(job.Objective, format.ExcerptWidth))
+			}
+			return a.PrintTable(table)
+		})
+	}
+	hubFlags(a, cmd)
+	asFlag(a, cmd, "list only those that this `AGENT` coordinates")
+	return cmd
+}
+
+func taskTotal(job protocol.Job) int {
+	n := job.Counts
+	return n.Blocked + n.Ready + n.Dispatched + n.Completed + n.Failed
+}
+
+func jobHeading(job protocol.Job) string {
+	return fmt.Sprintf("job %s: %s, %d of %s completed", format.ShortID(job.JobID), job.Status, job.Counts.Completed, format.Count(taskTotal(job), "task"))
+}

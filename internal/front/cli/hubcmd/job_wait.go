@@ -1,0 +1,127 @@
+package hubcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// errNoCoordinator is the one obstacle that nobody can clear.
+var errNoCoordinator = errors.New("the job's coordinator was removed, so none of its tasks can be dispatched; create a new job")
+
+func jobWaitCommand(a *app.App) *cobra.Command {
+	var timeoutMs *int64
+	cmd := &cobra.Command{
+		Use:   "wait JOB",
+		Short: "Wait for a job, and exit with its outcome",
+		Long: `Wait until every task is completed (exit 0), or one has failed for good and
+no other can go on (exit 1). It dispatches nothing: a task that is ready, also
+after a failed attempt, waits for its coordinator.`,
+		Example: "  runtime-host job wait release --timeout 1h",
+		Args:    app.Arguments("JOB"),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if timeoutMs != nil && *timeoutMs == 0 {
+			timeoutMs = nil // as for 'wait'
+		}
+		return withHub(a, cmd, func(ctx context.Context, h *hubClient) error {
+			id, err := h.jobID(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			job, err := h.awaitJob(ctx, id, timeoutMs)
+			if err == nil {
+				err = a.PrintResult(job, "%s", jobHeading(job))
+			}
+			switch {
+			case err != nil || job.Status == protocol.JobCompleted:
+				return err
+			case job.Status == protocol.JobActive && timeoutMs != nil:
+				return app.WithExit(app.ExitTimedOut, fmt.Errorf("stopped waiting after %s; the job goes on", format.Limit(*timeoutMs)))
+			}
+			return fmt.Errorf("the job has failed; '%s' says where", a.CommandLine("job", "show", format.ShortID(id)))
+		})
+	}
+	hubFlags(a, cmd)
+	flagval.Millis(cmd, &timeoutMs, "timeout", "give up after this `TIME`, with exit code 124")
+	return cmd
+}
+
+// awaitJob returns a job once it has ended or the time is up. The host answers at
+// once when it ends; the wait is in ever longer parts only to look for obstacles.
+func (h *hubClient) awaitJob(ctx context.Context, jobID string, timeoutMs *int64) (protocol.Job, error) {
+	began, limit, said := time.Now(), time.Duration(math.MaxInt64), map[string]bool{}
+	if timeoutMs != nil {
+		limit = protocol.Millis(*timeoutMs)
+	}
+	for part := time.Second; ; part = min(2*part, time.Minute) {
+		whole, err := h.QueryJob(ctx, jobID)
+		if err == nil {
+			err = h.refuseOwnJob(whole)
+		}
+		if err == nil {
+			err = h.noteObstacles(ctx, whole, said)
+		}
+		if err != nil {
+			return whole.Job, err
+		}
+		left := max(0, limit-time.Since(began))
+		job, err := h.WaitJob(ctx, protocol.JobWaitInput{JobID: jobID, WaitMs: new(min(part, left).Milliseconds())})
+		if err != nil || job.Status != protocol.JobActive || left <= part {
+			return job, err
+		}
+	}
+}
+
+func (h *hubClient) refuseOwnJob(job protocol.JobQueryResult) error {
+	own := h.app.EnclosingSession()
+	for _, dispatch := range job.Dispatches {
+		if dispatch.Worker == own && dispatch.Status == protocol.DispatchOpen {
+			return fmt.Errorf("this runs in the session that is to do task %s, so the job can't end while it waits; report that task first, or wait from elsewhere", format.ShortID(dispatch.TaskID))
+		}
+	}
+	return nil
+}
+
+// noteObstacles remarks on what keeps a job from moving, unless that has been said.
+func (h *hubClient) noteObstacles(ctx context.Context, job protocol.JobQueryResult, said map[string]bool) error {
+	note := func(text string) {
+		if !said[text] {
+			said[text] = true
+			h.app.Notef("%s", text)
+		}
+	}
+	if job.Status == protocol.JobActive && job.Counts.Dispatched == 0 {
+		if _, err := client.Do(ctx, h.Client, protocol.OpSessionQuery, lookup.ExactQuery(job.Coordinator)); errors.Is(err, protocol.ErrNotFound) {
+			return errNoCoordinator
+		}
+		note("no task is dispatched, so nothing happens until one is")
+	}
+	asked := map[string]bool{}
+	for _, dispatch := range job.Dispatches {
+		if dispatch.Status != protocol.DispatchOpen || asked[dispatch.Worker] {
+			continue
+		}
+		asked[dispatch.Worker] = true
+		worker, _ := client.Do(ctx, h.Client, protocol.OpSessionQuery, lookup.ExactQuery(dispatch.Worker)) // if it is gone, a report follows
+		name := workerLabel(dispatch)
+		if worker.Queue.PausedBy != "" {
+			note(fmt.Sprintf("the queue of %s is paused (%s); to go on: %s", name, worker.Queue.PausedBy, h.app.CommandLine("queue", "resume", "-s", name)))
+		}
+		if len(worker.Interactions) > 0 {
+			note(fmt.Sprintf("%s waits for permission; '%s' shows for what", name, h.app.CommandLine("status")))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package format spells ids, messages, states and quantities for people.
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// ExcerptWidth is how much of a message a table or a remark shows.
+const ExcerptWidth = 60
+
+// ShortID is the prefix by which people name a minted id. An id that a client
+// chose stays whole: its start is unlikely to be unique.
+func ShortID(id string) string {
+	if protocol.IsUUID(id) {
+		return id[:8]
+	}
+	return id
+}
+
+// SessionLabel is a session's name, or else its short id.
+func SessionLabel(s protocol.Session) string { return cmp.Or(s.Name, ShortID(s.SessionID)) }
+
+// Content is the start of a message's text, after a count of its quotes and attachments.
+func Content(c protocol.Content) string {
+	text := cmp.Or(c.DisplayText, c.Text)
+	if n := len(c.Attachments); n > 0 {
+		text = fmt.Sprintf("[%s] %s", Count(n, "attachment"), text)
+	}
+	if n := len(c.Quotes); n > 0 {
+		text = fmt.Sprintf("[%s] %s", Count(n, "quote"), text)
+	}
+	return termtext.Excerpt(strings.TrimSpace(text), ExcerptWidth)
+}
+
+// TurnState is a turn's status with its reason, such as "failed (exit 2)".
+func TurnState(t protocol.Turn) string {
+	var reason string
+	switch {
+	case t.Finalizing:
+		reason = "stop hooks"
+	case t.Status == protocol.StatusCancelled:
+		reason = string(t.AbortSource)
+	case t.AbortSource != "" && !t.Status.Ended():
+		reason = "stopping"
+	case t.FailureClass == protocol.FailureExitCode && t.ExitCode != nil:
+		reason = fmt.Sprintf("exit %d", *t.ExitCode)
+	case t.FailureClass == protocol.FailureSignal:
+		reason = t.Signal
+	case t.FailureClass != "":
+		reason = string(t.FailureClass)
+	case t.StopReason != "end_turn":
+		reason = t.StopReason
+	}
+	if reason == "" {
+		return string(t.Status)
+	}
+	return fmt.Sprintf("%s (%s)", t.Status, reason)
+}
+
+// QueueState is a queue's length and its pause, such as "2, paused (user)".
+func QueueState(queued int, pausedBy protocol.PausedBy) string {
+	if pausedBy == "" {
+		return fmt.Sprint(queued)
+	}
+	return fmt.Sprintf("%d, paused (%s)", queued, pausedBy)
+}
+
+// Entry is [Content] for a queued message. For a mail it names the sender instead.
+func Entry(entry protocol.Entry) string {
+	if entry.From != nil {
+		return "[mail from " + entry.From.Name + "]"
+	}
+	return Content(entry.Content)
+}
+
+// Backend is a backend's kind and program.
+func Backend(b protocol.Backend) string {
+	return strings.TrimSpace(string(b.Kind) + " " + shellwords.Join(b.Command))
+}
+
+// Options lists the ids and kinds of the answers that a request for permission offers.
+func Options(question protocol.Interaction) string {
+	var options []string
+	for _, option := range question.Options {
+		options = append(options, fmt.Sprintf("%s (%s)", option.OptionID, option.Kind))
+	}
+	return strings.Join(options, ", ")
+}

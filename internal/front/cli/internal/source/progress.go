@@ -1,0 +1,50 @@
+package source
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// RunningTurn is the session's turn if it is on, and else nil.
+func RunningTurn(turn *protocol.Turn) *protocol.Turn {
+	if turn == nil || turn.Status.Ended() {
+		return nil
+	}
+	return turn
+}
+
+// HasWork reports whether a session has a turn on or a message queued.
+func HasWork(s protocol.Summary) bool { return s.Queued > 0 || RunningTurn(s.Turn) != nil }
+
+// TurnProgress gives a turn's state and length for a table. With no host, one
+// that the files show as running is not.
+func TurnProgress(src Source, turn protocol.Turn) (state, length string) {
+	if _, live := src.(Host); !live && !turn.StartedAt.IsZero() && !turn.Status.Ended() && !turn.Finalizing {
+		return "cut short", ""
+	}
+	return format.TurnState(turn), turnLength(turn)
+}
+
+func turnLength(turn protocol.Turn) string {
+	if turn.StartedAt.IsZero() {
+		return ""
+	}
+	return format.Duration(cmp.Or(turn.EndedAt, time.Now()).Sub(turn.StartedAt))
+}
+
+// NoteStalled warns that work which the files show as running or queued is not moving.
+func NoteStalled(a *app.App, src Source, summaries ...protocol.Summary) {
+	if _, live := src.(Host); live {
+		return
+	}
+	for _, summary := range summaries {
+		if HasWork(summary) {
+			a.Notef("no host is running, so this is what the last one left; '%s' takes it up", a.CommandLine("start"))
+			return
+		}
+	}
+}

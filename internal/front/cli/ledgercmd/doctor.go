@@ -1,0 +1,236 @@
+package ledgercmd
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/host/config"
+	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/rootauth"
+)
+
+// lowSpace is less than one turn's output may take.
+const lowSpace = 256 << 20
+
+func doctorCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say how things stand after a crash, and what to do next",
+		Long: `Say who owns the root, whether the last host ended cleanly, what was running
+and queued, and what to do next. It reads the files and starts no host.
+
+The exit code is 1 if something needs mending: damage, a mistake in config.toml,
+or a full disk. A crash alone needs none, since the next host recovers from it.`,
+		Example: "  runtime-host doctor",
+		RunE: func(*cobra.Command, []string) error {
+			err := readRoot(a, func(r *rootReader) error {
+				d, err := r.diagnose()
+				if err != nil {
+					return err
+				}
+				if r.JSON {
+					_ = r.jsonLine(compactJSON(d))
+				} else {
+					r.printDiagnosis(d)
+				}
+				if len(d.Problems) > 0 {
+					return app.ExitStatus(app.ExitFailed)
+				}
+				return nil
+			})
+			if errors.Is(err, rootauth.ErrNoRoot) {
+				return fmt.Errorf("%w. If the path is right, nothing has run yet: a root is made on first use", err)
+			}
+			return err
+		},
+	}
+	a.JSONFlag(cmd)
+	return cmd
+}
+
+// diagnosis is what doctor finds, and its JSON.
+type diagnosis struct {
+	Root   string `json:"root"`
+	RootID string `json:"rootId"`
+	Format int    `json:"format"`
+	Live   bool   `json:"running"`
+	// Host is the live one, or one that left its host.json behind.
+	Host      *rootauth.Info `json:"host,omitzero"`
+	Crashed   bool           `json:"crashed"`
+	FreeBytes *int64         `json:"freeBytes,omitzero"`
+	Bytes     int64          `json:"bytes"`
+	Ledgers   int            `json:"ledgers"`
+	// Sessions are those with unfinished work.
+	Sessions []unfinishedWork `json:"sessions"`
+	Hub      *hubWork         `json:"hub,omitzero"`
+	Problems []string         `json:"problems"`
+	Notes    []string         `json:"notes"`
+	Next     []nextStep       `json:"next"`
+}
+
+// hubWork counts what is open in the hub.
+type hubWork struct {
+	UnreadMail int `json:"unreadMail"`
+	Channels   int `json:"channels"`
+	Jobs       int `json:"jobs"`
+	Dispatches int `json:"dispatches"`
+}
+
+func hubWorkOf(s *ledger.Survey) *hubWork {
+	work := &hubWork{Channels: len(s.Hub.Channels), Jobs: len(s.Hub.Jobs), Dispatches: len(s.Hub.Dispatches)}
+	for _, inbox := range s.Hub.Inboxes {
+		work.UnreadMail += len(inbox.Unread)
+	}
+	return work
+}
+
+type nextStep struct {
+	Why     string `json:"why"`
+	Command string `json:"command,omitzero"`
+}
+
+// unfinishedWork is a session's part of a diagnosis. Messages are excerpts.
+type unfinishedWork struct {
+	SessionID string `json:"sessionId"`
+	Name      string `json:"name,omitzero"`
+	// Turn is the one that runs, or the last one if a crash cut it short.
+	Turn     *protocol.Turn `json:"turn,omitzero"`
+	Message  string         `json:"message,omitzero"`
+	CutShort bool           `json:"cutShort"`
+	// EndsAs is how the next host will end the turn.
+	EndsAs    string            `json:"endsAs,omitzero"`
+	StopHooks []string          `json:"stopHooks,omitzero"`
+	Asks      int               `json:"asks,omitzero"`
+	Runs      messageSample     `json:"runs"`
+	Held      messageSample     `json:"held"`
+	Retracts  messageSample     `json:"retracts"`
+	PausedBy  protocol.PausedBy `json:"pausedBy,omitzero"`
+
+	label string
+}
+
+type messageSample struct {
+	Count int      `json:"count"`
+	First []string `json:"first"`
+}
+
+func sampleOf(entries []protocol.Entry) messageSample {
+	some := messageSample{len(entries), []string{}}
+	for _, entry := range entries[:min(len(entries), 5)] {
+		some.First = append(some.First, messageExcerpt(entry.Content, entry.From))
+	}
+	return some
+}
+
+func (r *rootReader) diagnose() (*diagnosis, error) {
+	root := r.root
+	d := &diagnosis{
+		Root: root.Path, RootID: root.RootID, Format: root.Format, Live: root.Live, Host: root.Host, Crashed: !root.Live && root.Host != nil,
+		Sessions: []unfinishedWork{}, Problems: []string{}, Notes: []string{}, Next: []nextStep{},
+	}
+	d.checkSpace(r.App)
+	if _, err := config.Load(root.Path); err != nil {
+		d.Problems = append(d.Problems, strings.Split(err.Error(), "\n")...)
+		d.advise("Correct "+config.FileName+", or move it away.", "")
+	}
+	repairable := false
+	var hub *ledger.Survey
+	err := r.surveys(logChoice{}, func(s *ledger.Survey) {
+		d.Ledgers, d.Bytes = d.Ledgers+1, d.Bytes+s.Size()
+		for _, fault := range faultsOf(s) {
+			d.Problems, repairable = append(d.Problems, fault.describe(s)), repairable || fault.Kind != "unreadable"
+		}
+		if s.End.Torn > 0 && !d.Live {
+			d.Notes = append(d.Notes, tornRemark(s.Log, s.End))
+		}
+		switch {
+		case s.Err != nil:
+		case s.IsHub():
+			hub, d.Hub = s, hubWorkOf(s)
+		default:
+			d.addSession(s, hub)
+		}
+	})
+	if repairable && d.Live {
+		d.advise("End the host, which a repair needs. That cancels running turns.", r.CommandLine("shutdown"))
+	}
+	if repairable {
+		d.advise("See what a repair would lose. It asks before it changes anything.", r.CommandLine("ledger", "repair"))
+	}
+	d.adviseOnWork(r.App)
+	return d, err
+}
+
+func (d *diagnosis) advise(why, command string) { d.Next = append(d.Next, nextStep{why, command}) }
+
+func (d *diagnosis) checkSpace(a *app.App) {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(d.Root, &disk) != nil {
+		return
+	}
+	d.FreeBytes = new(int64(disk.Bavail) * int64(disk.Bsize)) //nolint:unconvert // its type differs between systems
+	const writable = 2
+	if syscall.Access(d.Root, writable) != nil {
+		d.Notes = append(d.Notes, "the root is read-only: it can be read, but no host can start on it")
+	} else if *d.FreeBytes < lowSpace {
+		d.Problems = append(d.Problems, fmt.Sprintf("the disk has only %s free; once it is full, the host refuses work", format.Size(*d.FreeBytes)))
+		d.advise("Make room on the disk, for example by removing old sessions.", a.CommandLine("session", "prune", "--older-than", "30d"))
+	}
+}
+
+func (d *diagnosis) addSession(s, hub *ledger.Survey) {
+	f := s.Forecast(hub)
+	work := unfinishedWork{
+		SessionID: s.Session.SessionID, Name: s.Session.Name, Turn: s.Running(), StopHooks: f.StopHooks,
+		Runs: sampleOf(f.Runs), Held: sampleOf(f.Held), Retracts: sampleOf(f.Retracts), PausedBy: f.PausedBy, label: s.Label(),
+	}
+	if last := s.State.Turn; last != nil && last.FailureClass == protocol.FailureHostRestarted && work.Turn == nil {
+		work.Turn, work.CutShort = last, true
+	} else if work.Turn != nil && !d.Live {
+		work.CutShort, d.Crashed = true, true
+	} else if d.Live {
+		work.Asks = len(s.State.Interactions)
+	}
+	if f.Ends != nil {
+		work.EndsAs = format.TurnState(*f.Ends)
+	}
+	if work.Turn != nil {
+		work.Message = messageExcerpt(s.LastMessage.Content, s.LastMessage.From)
+	}
+	if work.Turn != nil || work.PausedBy != "" || work.Runs.Count+work.Retracts.Count > 0 {
+		d.Sessions = append(d.Sessions, work)
+	}
+}
+
+func (d *diagnosis) adviseOnWork(a *app.App) {
+	willRun, cutShort := 0, false
+	for _, work := range d.Sessions {
+		willRun += work.Runs.Count
+		if work.CutShort {
+			cutShort = true
+			d.advise("See how far the turn of "+work.label+" got. It is not run again unless you submit it again.", a.CommandLine("logs", "-s", work.label))
+		}
+		if work.Asks > 0 {
+			d.advise(work.label+" waits for an approval.", a.CommandLine("approve", "-s", work.label))
+		}
+		if work.Held.Count > 0 {
+			d.advise("Let the queue of "+work.label+" go on, or retract what should not run.", a.CommandLine("queue", "resume", "-s", work.label))
+		}
+	}
+	switch {
+	case !d.Live && willRun > 0:
+		d.advise(fmt.Sprintf("Start a host, which runs %s by itself. Any command that needs one starts it too.", format.Count(willRun, "waiting message")), a.CommandLine("start"))
+	case d.Crashed:
+		d.advise("The next host recovers by itself. Any command that needs one starts it too.", a.CommandLine("start"))
+	}
+	if d.Crashed || cutShort {
+		d.advise("See it all on one page.", a.CommandLine("ledger", "report", "-o", "report.html"))
+	}
+}

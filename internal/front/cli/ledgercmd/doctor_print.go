@@ -1,0 +1,118 @@
+package ledgercmd
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func (r *rootReader) printDiagnosis(d *diagnosis) {
+	_ = r.line("root   %s (format %d)", d.Root, d.Format)
+	_ = r.line("host   %s", d.hostRemark())
+	space := fmt.Sprintf("%s in %s", format.Size(d.Bytes), format.Count(d.Ledgers, "ledger"))
+	if d.FreeBytes != nil {
+		space += fmt.Sprintf("; %s free", format.Size(*d.FreeBytes))
+	}
+	_ = r.line("space  %s", space)
+	if h := d.Hub; h != nil {
+		_ = r.line("hub    %s, %s, %s, %s without a report", format.Count(h.UnreadMail, "unacknowledged mail"),
+			format.Count(h.Channels, "active channel"), format.Count(h.Jobs, "open job"), format.Count(h.Dispatches, "dispatched task"))
+	}
+	if len(d.Sessions) == 0 {
+		_ = r.line("work   nothing running, nothing queued")
+	}
+	for _, work := range d.Sessions {
+		r.heading("Session " + work.label)
+		r.printWork(d, work)
+	}
+	r.section("Problems", d.Problems)
+	r.section("Notes", d.Notes)
+	r.heading("What to do next")
+	if len(d.Next) == 0 && len(d.Problems) == 0 {
+		_ = r.line("  Nothing: all is well.")
+	} else if len(d.Next) == 0 {
+		_ = r.line("  Check the permissions of those files, and the disk.")
+	}
+	for _, step := range d.Next {
+		_ = r.line("  %s", step.Why)
+		if step.Command != "" {
+			_ = r.line("    %s", step.Command)
+		}
+	}
+}
+
+func (d *diagnosis) hostRemark() string {
+	who := ""
+	if d.Host != nil {
+		who = fmt.Sprintf(" (pid %d, version %s, epoch %s)", d.Host.PID, d.Host.Version, format.ShortID(d.Host.HostEpoch))
+	}
+	switch {
+	case d.Live && d.Host != nil:
+		return "a live host owns the root" + who
+	case d.Live:
+		return "the root is locked: a host is starting or stopping, or a repair is under way"
+	case d.Host != nil:
+		return "none; the last one" + who + " did not end cleanly: it left host.json behind"
+	case d.Crashed:
+		return "none; the last one did not end cleanly: it left a turn without an end"
+	}
+	return "none; the last one ended cleanly"
+}
+
+func (r *rootReader) heading(title string) {
+	_ = r.out.WriteByte('\n')
+	_ = r.line("%s", title)
+}
+
+func (r *rootReader) section(title string, lines []string) {
+	if len(lines) > 0 {
+		r.heading(title)
+	}
+	for _, line := range lines {
+		_ = r.line("  %s", line)
+	}
+}
+
+func (r *rootReader) printWork(d *diagnosis, work unfinishedWork) {
+	row := func(label, format string, args ...any) { _ = r.line("  %-10s %s", label, fmt.Sprintf(format, args...)) }
+	list := func(label string, some messageSample) {
+		for _, message := range some.First {
+			row(label, "%s", message)
+			label = ""
+		}
+		if more := some.Count - len(some.First); more > 0 {
+			row("", "and %d more", more)
+		}
+	}
+	if turn := work.Turn; turn != nil {
+		label := "running"
+		if work.CutShort {
+			label = "cut short"
+		}
+		row(label, "%s", work.Message)
+		row("", "turn %s, started %s", format.ShortID(turn.TurnID), turn.StartedAt.Local().Format(time.DateTime))
+		switch {
+		case work.EndsAs != "":
+			row("", "the next host ends it as %s", work.EndsAs)
+		case work.Asks > 0:
+			row("", "it waits for %s", format.Count(work.Asks, "approval"))
+		case !d.Live || work.CutShort:
+			row("", "a later host ended it as %s", format.TurnState(*turn))
+		}
+	}
+	if len(work.StopHooks) > 0 {
+		row("stop hooks", "the next host runs %s", strings.Join(work.StopHooks, ", "))
+	}
+	list("retracted", work.Retracts)
+	list("runs next", work.Runs)
+	list("queued", work.Held)
+	switch work.PausedBy {
+	case protocol.PausedByFailure:
+		row("paused", "because a turn failed or was cut short; the queue waits until you resume it")
+	case protocol.PausedByUser:
+		row("paused", "by hand or by a repair; the queue waits until you resume it")
+	}
+}

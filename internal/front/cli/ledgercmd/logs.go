@@ -1,0 +1,185 @@
+package ledgercmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// logReader prints a stretch of a ledger.
+type logReader struct {
+	*app.App
+	view *turnview.View
+	// With either of these, only that turn is printed.
+	messageID, turnID string
+}
+
+func logsCommand(a *app.App) *cobra.Command {
+	count := 1
+	var follow, quiet bool
+	cmd := &cobra.Command{
+		Use:   "logs [ID]",
+		Short: "Print the output of turns, or follow it",
+		Long: `Print the output of the turn or the message with an ID, or else of the last
+turn. With -f, go on until that turn ends, or with no ID until Ctrl-C.
+
+A pipe gets the bytes as they were; a terminal, no escape sequences.`,
+		Example: `  runtime-host logs
+  runtime-host logs -f -s build
+  runtime-host logs 3f9a --json`,
+		Args: app.Arguments("[ID]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			src, snapshot, err := target.Open(ctx, a)
+			if err != nil {
+				return err
+			}
+			defer src.Close()
+			r := &logReader{App: a, view: turnview.New(a)}
+			r.view.Quiet = quiet
+			afterSeq, err := r.findStart(ctx, src, snapshot, args, count)
+			if err != nil {
+				return err
+			}
+			host, live := src.(source.Host)
+			switch {
+			case live && follow:
+				return r.follow(ctx, host.Client, snapshot.Session, afterSeq)
+			case r.messageID != "":
+				r.view.Inform("the message still waits in the queue; 'logs -f' waits for its output")
+			case snapshot.Turn == nil:
+				r.view.Inform("%s has had no turn yet", format.SessionLabel(snapshot.Session))
+			case follow:
+				defer r.view.Inform("no host is running, so there is nothing to follow")
+			}
+			return r.read(ctx, src, snapshot, afterSeq)
+		},
+	}
+	target.Flag(a, cmd)
+	a.JSONFlag(cmd)
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on with new output")
+	flagval.Last(cmd, &count, "start with the last `N` turns")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the output")
+	return cmd
+}
+
+// findStart returns the seq after which to read.
+func (r *logReader) findStart(ctx context.Context, src source.Source, snapshot protocol.Snapshot, args []string, count int) (int64, error) {
+	if len(args) == 1 {
+		turn, entry, err := lookup.Work(ctx, r.App, src, snapshot, args[0])
+		if err != nil || turn == nil {
+			r.messageID = entry.MessageID
+			return snapshot.Seq, err
+		}
+		r.turnID = turn.TurnID
+		return turn.FirstSeq - 1, nil
+	}
+	if count == flagval.All {
+		return 0, nil
+	}
+	turns, err := source.LastTurns(ctx, src, snapshot.Session.SessionID, count)
+	if len(turns) == 0 {
+		return snapshot.Seq, err
+	}
+	return turns[len(turns)-1].FirstSeq - 1, err
+}
+
+// read stops at about the snapshot, so that a turn that floods can't keep it going.
+func (r *logReader) read(ctx context.Context, src source.Source, snapshot protocol.Snapshot, afterSeq int64) error {
+	for afterSeq < snapshot.Seq {
+		page, err := src.Events(ctx, protocol.SessionEventsInput{SessionID: snapshot.Session.SessionID, AfterSeq: afterSeq})
+		for _, event := range page.Events {
+			if done, err := r.print(event); done || err != nil {
+				return err
+			}
+			afterSeq = event.Seq
+		}
+		if err != nil || !page.More {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *logReader) follow(ctx context.Context, c *client.Client, session protocol.Session, afterSeq int64) error {
+	subscription, err := c.Subscribe(ctx, session.SessionID, client.After(afterSeq))
+	for done := false; err == nil && !done; {
+		var event protocol.Event
+		if event, err = subscription.Next(ctx); err == nil {
+			done, err = r.print(event)
+		}
+	}
+	switch {
+	case errors.Is(err, protocol.ErrNotFound):
+		r.view.Warn("the session %s was removed", format.SessionLabel(session))
+	case errors.Is(err, protocol.ErrHostDraining):
+		r.view.Warn("the host was shut down")
+	case errors.Is(err, client.ErrNoHost):
+		return fmt.Errorf("the host has died; 'runtime-host doctor' says what it left, and '%s' starts another", r.CommandLine("start"))
+	default:
+		return err
+	}
+	return nil
+}
+
+func (r *logReader) print(event protocol.Event) (done bool, err error) {
+	switch b := event.Body.(type) {
+	case *protocol.TurnAdmitted:
+		if b.UserMessageID == r.messageID {
+			r.turnID = b.TurnID
+		}
+	case *protocol.SteeringMessage:
+		if b.MessageID == r.messageID {
+			r.turnID = b.TurnID
+		}
+	case *protocol.QueueRetracted:
+		if _, _, ours := lookup.Queued(protocol.Queue{Followup: b.Retracted}, r.messageID); ours {
+			return true, app.WithExit(app.ExitCancelled, errors.New("the message was retracted; it did not run"))
+		}
+	case *protocol.TurnEnded:
+		done = b.TurnID == r.turnID
+	}
+	switch {
+	case r.messageID != "" && r.turnID == "":
+		return false, nil
+	case r.JSON:
+		return done, r.PrintJSON(event)
+	}
+	err = r.view.Show(event)
+	if !r.view.Quiet {
+		r.remark(event)
+	}
+	return done, err
+}
+
+// remark marks where turns begin and end, and what they wait for.
+func (r *logReader) remark(event protocol.Event) {
+	switch b := event.Body.(type) {
+	case *protocol.TurnAdmitted:
+		for _, message := range b.SourceMessages {
+			r.view.Line(fmt.Sprintf("[turn %s] %s", format.ShortID(b.TurnID), format.Content(message.Content)))
+		}
+	case *protocol.InteractionOpened:
+		title := toolcall.Of(b.Interaction).Title
+		r.view.Line(fmt.Sprintf("[question %s] %.200s", format.ShortID(b.Interaction.InteractionID), title))
+	case *protocol.TurnEnded:
+		state := format.TurnState(b.Turn)
+		if b.Message != "" {
+			state += ": " + b.Message
+		}
+		r.view.Line(fmt.Sprintf("[turn %s] %s", format.ShortID(b.TurnID), state))
+	}
+}

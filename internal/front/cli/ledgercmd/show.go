@@ -1,0 +1,200 @@
+package ledgercmd
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// eventWidth is how much of an event's text its line shows.
+const eventWidth = 120
+
+func ledgerShowCommand(a *app.App) *cobra.Command {
+	var choice logChoice
+	cmd := &cobra.Command{
+		Use:   "show [SESSION]",
+		Short: "Print a session's events, one a line",
+		Long: `Print a session's events, one a line, in local time. Long text is cut; --json
+has all of it. The default is this directory's session.`,
+		Example: `  runtime-host ledger show build
+  runtime-host ledger show build --json | jq 'select(.type == "turn_ended")'
+  runtime-host ledger show --hub`,
+		RunE: func(*cobra.Command, []string) error {
+			return readLog(a, choice, func(r *rootReader, log ledger.Log) (ledger.End, error) {
+				return log.Read(r.eventPrinter(log))
+			})
+		},
+	}
+	choice.argument(a, cmd)
+	choice.hubFlag(cmd)
+	a.JSONFlag(cmd)
+	return cmd
+}
+
+// eventPrinter prints lines of a log, and marks where another host took over.
+func (r *rootReader) eventPrinter(log ledger.Log) func(ledger.Line) error {
+	epoch := ""
+	return func(line ledger.Line) error {
+		if r.JSON {
+			return r.jsonLine(line.JSON)
+		}
+		head, kind, detail, err := describeLine(log, line)
+		if err != nil {
+			return err
+		}
+		if epoch != "" && head.HostEpoch != epoch {
+			_ = r.line("       -- a new host, epoch %s --", format.ShortID(head.HostEpoch))
+		}
+		epoch = head.HostEpoch
+		text := fmt.Sprintf("%5d  %s  %-18s  %s", line.Seq, head.At.Local().Format(time.DateTime+".000"), kind, detail)
+		return r.line("%s", strings.TrimRight(text, " "))
+	}
+}
+
+func describeLine(log ledger.Log, line ledger.Line) (head protocol.EventHeader, kind, detail string, err error) {
+	if log.IsHub() {
+		e, err := line.HubEvent()
+		if err != nil {
+			return head, "", "", err
+		}
+		return protocol.EventHeader{At: e.At, HostEpoch: e.HostEpoch}, string(e.Type), describeFields(line.JSON), nil
+	}
+	e, err := line.Event()
+	if err != nil {
+		return head, "", "", err
+	}
+	detail = describeEvent(e, line.JSON)
+	if id := ledger.TurnOf(e); id != "" {
+		detail = "turn " + format.ShortID(id) + "  " + detail
+	}
+	return e.EventHeader, e.Type(), detail, nil
+}
+
+func describeEvent(e protocol.Event, data []byte) string {
+	switch b := e.Body.(type) {
+	case *protocol.SessionCreated:
+		s := b.Session
+		return fmt.Sprintf("%s: %s in %s", format.SessionLabel(s), format.Backend(s.Backend), s.Cwd)
+	case *protocol.MessageQueued:
+		return fmt.Sprintf("entry %s  %s: %s", format.ShortID(b.EntryID), b.Disposition, messageExcerpt(b.Content, b.From))
+	case *protocol.QueueRetracted:
+		return shortIDs(b.EntryIDs)
+	case *protocol.QueueReordered:
+		return shortIDs(b.EntryIDs)
+	case *protocol.QueueEdited:
+		return fmt.Sprintf("entry %s  %s", format.ShortID(b.EntryID), format.Content(b.Content))
+	case *protocol.QueuePaused:
+		return "by " + string(b.PausedBy)
+	case *protocol.TurnAdmitted:
+		return admittedExcerpt(b)
+	case *protocol.TurnStarted:
+		return "run " + format.ShortID(b.RunID)
+	case *protocol.SteeringMessage:
+		return format.Content(b.Content)
+	case *protocol.Output:
+		return b.Stream + ": " + termtext.Excerpt(string(b.Bytes()), eventWidth)
+	case *protocol.ToolCall:
+		return termtext.Excerpt(strings.TrimSpace(cmp.Or(b.Title, b.ToolCallID)+"  "+b.Status), eventWidth)
+	case *protocol.InteractionOpened:
+		title := toolcall.Of(b.Interaction).Title
+		return format.ShortID(b.Interaction.InteractionID) + "  " + termtext.Excerpt(title, eventWidth)
+	case *protocol.TurnStopping:
+		return string(b.AbortSource)
+	case *protocol.TurnFinalizing:
+		return outcomeWithReason(b.Turn)
+	case *protocol.TurnEnded:
+		return outcomeWithReason(b.Turn)
+	}
+	return describeFields(data)
+}
+
+func outcomeWithReason(t protocol.Turn) string {
+	if t.Message == "" {
+		return format.TurnState(t)
+	}
+	return format.TurnState(t) + ": " + termtext.Excerpt(t.Message, eventWidth)
+}
+
+func messageExcerpt(content protocol.Content, from *protocol.Sender) string {
+	if from != nil {
+		return termtext.Excerpt("[mail from "+from.Name+"]", format.ExcerptWidth)
+	}
+	return format.Content(content)
+}
+
+func admittedExcerpt(b *protocol.TurnAdmitted) string {
+	if len(b.SourceMessages) == 0 {
+		return ""
+	}
+	return messageExcerpt(b.SourceMessages[0].Content, b.SourceMessages[0].From)
+}
+
+func shortIDs(ids []string) string {
+	const shown = 8
+	var words []string
+	for _, id := range ids[:min(len(ids), shown)] {
+		words = append(words, format.ShortID(id))
+	}
+	if len(ids) > shown {
+		words = append(words, fmt.Sprintf("and %d more", len(ids)-shown))
+	}
+	return cmp.Or(strings.Join(words, " "), "nothing")
+}
+
+// describeFields spells any event as name=value, without the fields that all have.
+func describeFields(data []byte) string {
+	var fields map[string]any
+	_ = json.Unmarshal(data, &fields) // the line has been decoded once already
+	for _, name := range []string{"seq", "type", "at", "hostEpoch", "queueRevision", "mutation", "turnId", "order"} {
+		delete(fields, name)
+	}
+	return termtext.Truncate(strings.Join(fieldWords(fields), " "), 2*eventWidth)
+}
+
+// fieldWords puts plain values first, so that a cut takes the nested ones.
+func fieldWords(fields map[string]any) []string {
+	var plain, nested []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		word := termtext.Line(name) + "=" + valueWord(fields[name])
+		switch fields[name].(type) {
+		case map[string]any, []any:
+			nested = append(nested, word)
+		default:
+			plain = append(plain, word)
+		}
+	}
+	return append(plain, nested...)
+}
+
+func valueWord(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return "{" + strings.Join(fieldWords(value), " ") + "}"
+	case []any:
+		words := make([]string, len(value))
+		for i, item := range value {
+			words[i] = valueWord(item)
+		}
+		return "[" + strings.Join(words, " ") + "]"
+	case string:
+		word := termtext.Excerpt(format.ShortID(value), format.ExcerptWidth)
+		if strings.Contains(word, " ") {
+			return `"` + word + `"`
+		}
+		return word
+	}
+	return string(compactJSON(value))
+}

@@ -1,0 +1,224 @@
+package runcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// follower watches a message through its queue and its turn, for run and wait.
+// With neither a message nor a turn to watch, it watches until no work is left.
+type follower struct {
+	*app.App
+	client       *client.Client
+	subscription *client.Subscription
+	now          protocol.Snapshot
+	view         *turnview.View
+
+	messageID, turnID string
+	showOutput        bool
+	permissions       protocol.Permissions
+	withdrawing       atomic.Bool
+
+	// seen is false until the subscription has caught up with a new message.
+	seen          bool
+	obstacle      obstacle
+	obstacleSince time.Time
+	announceAt    time.Time
+	prompt        *protocol.Interaction // the question that is open on the terminal
+	handled       string                // the latest interaction that was asked or announced
+	writeErr      error
+}
+
+func follow(ctx context.Context, a *app.App, c *client.Client, sessionID string) (*follower, error) {
+	subscription, err := c.Subscribe(ctx, sessionID, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &follower{App: a, client: c, subscription: subscription, now: subscription.Snapshot(), view: turnview.New(a)}, nil
+}
+
+func (f *follower) wholeSession() bool { return f.messageID == "" && f.turnID == "" }
+
+// arrival is a subscription's next event, or its end.
+type arrival struct {
+	event protocol.Event
+	more  bool // others are at hand
+	err   error
+}
+
+// untilDone returns the outcome as an exit code.
+func (f *follower) untilDone(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	arrivals := f.receive(ctx)
+	for behind := false; ; {
+		if f.wholeSession() && !source.HasWork(f.now.Summary()) {
+			return f.outcome(f.now.Turn)
+		}
+		var wake <-chan time.Time
+		f.noteObstacle(ctx)
+		if !behind { // or the question may have been answered already
+			if err := f.attendToQuestions(ctx); err != nil {
+				return err
+			}
+		}
+		if f.prompt != nil {
+			wake = time.After(promptPollInterval)
+		} else if !f.announceAt.IsZero() {
+			wake = time.After(time.Until(f.announceAt))
+		}
+		select {
+		case <-wake:
+		case <-ctx.Done():
+			return ctx.Err()
+		case next := <-arrivals:
+			if behind = next.more; next.err != nil {
+				return f.explainLoss(next.err)
+			}
+			f.now.Apply(next.event)
+			if done, err := f.observe(next.event); done {
+				return err
+			}
+		}
+	}
+}
+
+func (f *follower) receive(ctx context.Context) <-chan arrival {
+	arrivals := make(chan arrival)
+	go func() {
+		for event, err := range f.subscription.Events(ctx) {
+			select {
+			case arrivals <- arrival{event, f.subscription.Buffered() > 0, err}:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return arrivals
+}
+
+func (f *follower) observe(event protocol.Event) (done bool, err error) {
+	isOurs := func(e protocol.Entry) bool { return e.MessageID == f.messageID }
+	switch b := event.Body.(type) {
+	case *protocol.MessageQueued:
+		f.seen = f.seen || b.MessageID == f.messageID
+	case *protocol.TurnAdmitted:
+		if b.UserMessageID == f.messageID {
+			f.seen, f.turnID = true, b.TurnID
+		}
+	case *protocol.SteeringMessage:
+		if b.MessageID == f.messageID {
+			f.turnID = b.TurnID
+		}
+	case *protocol.QueueEdited:
+		if entry, _, found := lookup.Queued(f.now.Queue, f.messageID); found && entry.EntryID == b.EntryID {
+			f.view.Inform("another client edited the message; it is now: %s", format.Content(b.Content))
+		}
+	case *protocol.QueueRetracted:
+		if slices.ContainsFunc(b.Retracted, isOurs) {
+			return true, f.retracted()
+		}
+	case *protocol.InteractionClosed:
+		f.closePrompt(b.InteractionID)
+	}
+	if f.turnID == "" || f.now.Turn == nil || f.now.Turn.TurnID != f.turnID {
+		return false, nil
+	}
+	if f.showOutput {
+		// A full disk is no reason to stop the work; a reader that has left is.
+		if err := f.view.Show(event); errors.Is(err, syscall.EPIPE) {
+			return true, err
+		} else if f.writeErr == nil {
+			f.writeErr = err
+		}
+	}
+	if _, ended := event.Body.(*protocol.TurnEnded); !ended {
+		return false, nil
+	}
+	if f.writeErr != nil {
+		return true, fmt.Errorf("%w; the turn is %s, and this shows its output: %s", f.writeErr, format.TurnState(*f.now.Turn), f.inSession("logs", format.ShortID(f.turnID)))
+	}
+	return true, f.outcome(f.now.Turn)
+}
+
+func (f *follower) retracted() error {
+	if f.withdrawing.Load() {
+		f.view.Inform("retracted the message; it did not run")
+	} else {
+		f.view.Warn("another client retracted the message; it did not run")
+	}
+	return app.ExitStatus(app.ExitCancelled)
+}
+
+func (f *follower) explainLoss(err error) error {
+	f.view.FreshLine()
+	label := format.SessionLabel(f.now.Session)
+	switch {
+	case errors.Is(err, protocol.ErrNotFound):
+		return app.WithExit(app.ExitCancelled, fmt.Errorf("another client removed the session %s, with its turn and its queue", label))
+	case errors.Is(err, protocol.ErrHostDraining):
+		return fmt.Errorf("the host was shut down, and what waits in %s is kept for the next; to go on: %s", label, f.inSession("wait"))
+	case errors.Is(err, client.ErrDisconnected):
+		return fmt.Errorf("%w; the work goes on without this command, and this shows it: %s", err, f.inSession("logs", "-f"))
+	}
+	return err
+}
+
+// inSession spells a command for the followed session.
+func (f *follower) inSession(words ...string) string {
+	return f.CommandLine(append(words, "-s", format.SessionLabel(f.now.Session))...)
+}
+
+// outcome is an ended turn's exit code, with the reason if the code alone doesn't tell.
+func (f *follower) outcome(turn *protocol.Turn) error {
+	if turn == nil {
+		return nil
+	}
+	if f.JSON {
+		if err := f.PrintJSON(turn); err != nil {
+			return err
+		}
+	}
+	code, reason := app.ExitFailed, cmp.Or(turn.Message, "the turn "+format.TurnState(*turn))
+	switch {
+	case turn.Status == protocol.StatusCompleted:
+		if turn.StopReason != "" && turn.StopReason != "end_turn" {
+			f.view.Warn("the agent stopped early: %s", turn.StopReason)
+		}
+		return nil
+	case turn.Status == protocol.StatusCancelled && f.withdrawing.Load():
+		return app.ExitStatus(app.ExitCancelled)
+	case turn.Status == protocol.StatusCancelled:
+		code, reason = app.ExitCancelled, "the turn was "+format.TurnState(*turn)
+	case turn.FailureClass == protocol.FailureExitCode && turn.ExitCode != nil && f.showOutput:
+		return app.ExitStatus(*turn.ExitCode)
+	case turn.FailureClass == protocol.FailureExitCode && turn.ExitCode != nil:
+		code = *turn.ExitCode
+	case turn.FailureClass == protocol.FailureSignal && unix.SignalNum(turn.Signal) != 0:
+		code, reason = app.ExitBySignal+int(unix.SignalNum(turn.Signal)), "the command was ended by "+turn.Signal
+	case turn.FailureClass == protocol.FailureSpawn:
+		code = app.ExitCannotStart
+	case turn.FailureClass == protocol.FailureTimeout:
+		code, reason = app.ExitTimedOut, "the turn passed its session's timeout of "+format.Limit(f.now.Session.TurnTimeoutMs)
+	case turn.FailureClass == protocol.FailureHostRestarted:
+		reason = "the host died during the turn, which is never started twice; check what it did before you run it again"
+	}
+	f.view.FreshLine()
+	return app.WithExit(code, errors.New(strings.TrimSpace(reason)))
+}

@@ -1,0 +1,97 @@
+package runcmd
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// obstacle is what keeps the followed work from running.
+type obstacle int
+
+const (
+	noObstacle obstacle = iota
+	obstacleOthers
+	obstaclePause
+	obstacleHost // it has no free slot, is restarting, or can't start turns yet
+)
+
+func (f *follower) currentObstacle() obstacle {
+	turn := source.RunningTurn(f.now.Turn)
+	queued := f.turnID == "" && (f.seen || f.wholeSession() && f.now.Queue.Len() > 0)
+	switch {
+	case queued && f.now.Queue.PausedBy != "":
+		return obstaclePause
+	case queued && turn == nil:
+		return obstacleHost
+	case queued && !f.wholeSession():
+		return obstacleOthers
+	case turn != nil && turn.Status == protocol.StatusAdmitted && (f.wholeSession() || turn.TurnID == f.turnID):
+		return obstacleHost
+	}
+	return noObstacle
+}
+
+// noteObstacle announces each obstacle once, when it has lasted for a moment.
+func (f *follower) noteObstacle(ctx context.Context) {
+	if obstacle := f.currentObstacle(); obstacle != f.obstacle {
+		f.obstacle, f.obstacleSince = obstacle, time.Now()
+		if f.announceAt = f.obstacleSince.Add(app.NoticeDelay); obstacle == noObstacle {
+			f.announceAt = time.Time{}
+		}
+	}
+	if f.announceAt.IsZero() || time.Now().Before(f.announceAt) {
+		return
+	}
+	f.announceAt = time.Time{}
+	switch f.obstacle {
+	case obstaclePause:
+		f.view.Warn("waiting: %s", f.PauseNotice(f.now.Session, f.now.Queue.PausedBy))
+	case obstacleOthers:
+		f.view.Inform("waiting in %s behind %s", format.SessionLabel(f.now.Session), f.describeAhead(ctx))
+	case obstacleHost:
+		status, err := f.client.Status(ctx)
+		switch awaited := awaitedOfHost(status); {
+		case err != nil: // the subscription will say what became of the host
+		case awaited != "":
+			f.view.Inform("waiting for %s; '%s' shows what runs", awaited, f.CommandLine("status"))
+		case time.Since(f.obstacleSince) < app.UnexplainedDelay:
+			f.announceAt = f.obstacleSince.Add(app.UnexplainedDelay)
+		default:
+			f.view.Inform("waiting for the host to start the turn; its log says if the last host's processes or the disk hold it up")
+		}
+	}
+}
+
+// awaitedOfHost is empty if the status shows no reason.
+func awaitedOfHost(status protocol.HostStatus) string {
+	switch {
+	case status.Restarting:
+		return "the host to restart, which it does when its running turns have ended"
+	case status.MaxRunning > 0 && status.RunningTurns >= status.MaxRunning:
+		return fmt.Sprintf("a free slot (serve --max-running %d)", status.MaxRunning)
+	}
+	return ""
+}
+
+func (f *follower) describeAhead(ctx context.Context) string {
+	var parts []string
+	if turn := source.RunningTurn(f.now.Turn); turn != nil {
+		part := "turn " + format.ShortID(turn.TurnID)
+		if message := source.RunningMessage(ctx, source.Host{Client: f.client}, *turn); message != "" {
+			part += " (" + message + ")"
+		}
+		parts = append(parts, part)
+	}
+	if _, ahead, _ := lookup.Queued(f.now.Queue, f.messageID); ahead > 0 {
+		parts = append(parts, format.Count(ahead, "queued message"))
+	}
+	return strings.Join(parts, " and ")
+}

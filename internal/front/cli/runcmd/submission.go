@@ -1,0 +1,256 @@
+package runcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// submission is what run and submit share: a message, and the session that it goes to.
+type submission struct {
+	*app.App
+	cwd, agentName string
+	mode, model    string
+	permissions    protocol.Permissions
+	hubTools       bool
+	attach         []string
+	sessionEnv     bool
+	quiet          bool
+
+	text  string
+	words []string // the arguments after --, in place of text
+	dir   string
+	agent agentlist.Agent
+}
+
+func (s *submission) addFlags(cmd *cobra.Command, permissionsUsage string) {
+	target.Flag(s.App, cmd)
+	flags := cmd.Flags()
+	flagval.Directory(cmd, &s.cwd, "run in `DIR`, even in a session that has another")
+	agentlist.Flag(s.App, cmd, &s.agentName, "give TEXT to the coding agent `NAME` (see 'runtime-host agents')")
+	flagval.Choice(cmd, &s.permissions, "permissions", permissionsUsage)
+	flags.StringVar(&s.mode, "mode", "", "the agent's `MODE`, from now on (see 'session show')")
+	flags.StringVar(&s.model, "model", "", "the agent's `MODEL`, from now on")
+	flags.BoolVar(&s.hubTools, "hub-tools", false, "give a new agent tools for mail, channels and tasks")
+	flags.StringArrayVar(&s.attach, "attach", nil, "point the agent to a `FILE`; may be repeated")
+	_ = cmd.MarkFlagFilename("attach")
+	flags.BoolVar(&s.sessionEnv, "session-env", false, "use the session's environment instead of yours")
+	flags.BoolVarP(&s.quiet, "quiet", "q", false, "leave out remarks that only inform")
+
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch dash := cmd.ArgsLenAtDash(); {
+		case len(args) == 0:
+			return app.Usagef("there is nothing to run; give 'TEXT', or -- PROGRAM [ARG...]")
+		case dash == 0:
+			s.words = args
+		case len(args) > 1:
+			return app.Usagef("TEXT is one argument, and there are %d; put quotes around it, or -- before a program and its arguments", len(args))
+		}
+		return nil
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if cmd.Flags().NArg() > 0 && strings.HasPrefix(err.Error(), "unknown") {
+			return app.Usagef("%v; if it is meant for %s, put -- before that", err, cmd.Flags().Arg(0))
+		}
+		return err
+	})
+}
+
+// open checks all that needs no host, then connects.
+func (s *submission) open(ctx context.Context, args []string) (c *client.Client, err error) {
+	if s.words == nil {
+		if s.text, err = s.ReadText(args[0]); err != nil {
+			return nil, err
+		}
+	}
+	if s.dir, err = s.Directory(s.cwd); err != nil {
+		return nil, err
+	}
+	if s.agentName != "" {
+		if s.agent, err = agentlist.Find(ctx, s.App, s.agentName); err != nil {
+			return nil, err
+		}
+		if err := s.agent.RequireInstalled(); err != nil {
+			return nil, app.WithExit(app.ExitCannotStart, err)
+		}
+	} else if s.Session == "" && s.needsAgent() {
+		return nil, errNeedsAgent()
+	}
+	if err := app.RequireUTF8(s.Session); err != nil {
+		return nil, err
+	}
+	return connect.OrStart(ctx, s.App)
+}
+
+func (s *submission) needsAgent() bool {
+	return s.mode != "" || s.model != "" || s.hubTools || s.permissions != ""
+}
+
+func errNeedsAgent() error {
+	return app.Usagef("--permissions, --mode, --model and --hub-tools are for an agent; add --agent, or name an agent's session with -s")
+}
+
+// findOrCreate returns the session, and whether its queue is paused. One that exists costs one round trip.
+func (s *submission) findOrCreate(ctx context.Context, c *client.Client) (protocol.Session, protocol.PausedBy, error) {
+	name := cmp.Or(s.Session, target.DirectoryName(s.dir, s.agent.Name))
+	snapshot, err := source.Host{Client: c}.Snapshot(ctx, lookup.ExactQuery(name))
+	session := snapshot.Session
+	// Anything shorter than an id in a table is a new name, whatever id it happens to begin.
+	if errors.Is(err, protocol.ErrNotFound) && len(name) >= len(format.ShortID(uuid.Nil.String())) && strings.Trim(name, "0123456789abcdefABCDEF-") == "" {
+		session, err = lookup.SessionOnHost(ctx, s.App, c, name)
+	}
+	if errors.Is(err, protocol.ErrNotFound) && !protocol.IsUUID(name) {
+		session, err = s.create(ctx, c, name)
+	}
+	if err == nil {
+		err = s.check(session)
+	}
+	return session, snapshot.Queue.PausedBy, err
+}
+
+func (s *submission) create(ctx context.Context, c *client.Client, name string) (protocol.Session, error) {
+	// Each caller sees its own result, so one's failure must not hold up the next.
+	in := protocol.SessionCreateInput{Name: name, Cwd: s.dir, OnFailure: protocol.OnFailureContinue}
+	if s.agentName == "" {
+		if s.needsAgent() {
+			return protocol.Session{}, errNeedsAgent()
+		}
+		for !utf8.ValidString(in.Cwd) {
+			in.Cwd = filepath.Dir(in.Cwd) // and each message goes the rest of the way
+		}
+		return c.EnsureSession(ctx, in)
+	}
+	if err := app.RequireUTF8(in.Cwd); err != nil {
+		return protocol.Session{}, err
+	}
+	in.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: s.agent.Command}
+	in.Mode, in.Model, in.HubTools = s.mode, s.model, s.hubTools
+	// Mail and 'session revive' start the agent with no message's environment.
+	in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), s.agent)
+	for _, name := range compose.BinaryValues(in.Env) {
+		delete(in.Env, name) // the message says so
+	}
+	return c.EnsureSession(ctx, in)
+}
+
+// check refuses a session that can't do what the flags ask.
+func (s *submission) check(session protocol.Session) error {
+	label, backend := format.SessionLabel(session), session.Backend
+	var problem string
+	switch {
+	case session.State == protocol.StateAborted:
+		problem = "was killed"
+	case backend.Kind == protocol.BackendExternal:
+		return fmt.Errorf("%s is external and runs nothing; 'runtime-host mail send' reaches it", label)
+	case s.agentName != "" && (backend.Kind != protocol.BackendACP || !slices.Equal(backend.Command, s.agent.Command)):
+		problem = fmt.Sprintf("has the backend '%s', which is not the agent %s", format.Backend(backend), s.agent.Name)
+	case backend.Kind != protocol.BackendACP && s.needsAgent():
+		return errNeedsAgent()
+	case s.hubTools && !session.HubTools:
+		problem = "was created without --hub-tools"
+	case backend.Kind != protocol.BackendShell && s.cwd != "" && !s.isHere(session):
+		problem = "works in " + session.Cwd + ", and only a shell can be sent elsewhere"
+	case backend.Kind == protocol.BackendShell && len(s.attach) > 0:
+		return app.Usagef("--attach is for an agent or an exec session; a shell's command names its files itself")
+	default:
+		return nil
+	}
+	return fmt.Errorf("the session %s %s; name another with -s, or delete this one and its history: %s",
+		label, problem, s.CommandLine("session", "remove", label))
+}
+
+func (s *submission) isHere(session protocol.Session) bool {
+	if s.SSH != "" || session.Cwd == s.dir {
+		return s.dir == "" || session.Cwd == s.dir
+	}
+	ours, _ := os.Stat(s.dir)
+	theirs, _ := os.Stat(session.Cwd)
+	return os.SameFile(ours, theirs)
+}
+
+// applyOptions records the agent's options that the flags change.
+func (s *submission) applyOptions(ctx context.Context, c *client.Client, session protocol.Session, permissions protocol.Permissions) error {
+	if cmp.Or(s.mode, session.Mode) == session.Mode && cmp.Or(s.model, session.Model) == session.Model &&
+		cmp.Or(permissions, session.Permissions) == session.Permissions {
+		return nil
+	}
+	_, err := c.UpdateSession(ctx, protocol.SessionUpdateInput{SessionID: session.SessionID, Mode: s.mode, Model: s.model, Permissions: permissions})
+	return err
+}
+
+// message builds the request for a session.
+func (s *submission) message(session protocol.Session) (in protocol.SubmitInput, err error) {
+	in = protocol.SubmitInput{SessionID: session.SessionID, MessageID: uuid.NewString(), Placement: protocol.NextTurn}
+	kind, text := session.Backend.Kind, s.text
+	if s.words != nil && kind == protocol.BackendShell {
+		text = shellwords.Join(s.words)
+	} else if s.words != nil {
+		text = strings.Join(s.words, " ")
+	}
+	if in.Content, err = compose.Content(kind, text); err != nil {
+		return in, err
+	}
+	for _, file := range s.attach {
+		attachment, err := newAttachment(s.App, session, file)
+		if err != nil {
+			return in, err
+		}
+		in.Content.Attachments = append(in.Content.Attachments, attachment)
+	}
+	if !s.sessionEnv {
+		in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), s.agentOf(session))
+	}
+
+	var preamble string
+	switch {
+	case s.isHere(session):
+	case kind == protocol.BackendShell && (s.cwd != "" || s.Session == "" || !utf8.ValidString(s.dir) && strings.HasPrefix(s.dir, session.Cwd)):
+		preamble = "cd " + shellwords.Quote(s.dir) + " || exit; "
+		delete(in.Env, "PWD")
+	case s.quiet:
+	case kind == protocol.BackendShell:
+		s.Notef("%s runs in its own directory, %s (-C . runs here instead)", format.SessionLabel(session), session.Cwd)
+	default:
+		s.Notef("%s works in its own directory, %s", format.SessionLabel(session), session.Cwd)
+	}
+	if kind == protocol.BackendShell {
+		preamble = compose.EscapeBinaryValues(in.Env) + preamble
+	}
+	compose.DropBinaryValues(s.App, in.Env)
+	in.Content = compose.WithPreamble(preamble, in.Content)
+	return in, nil
+}
+
+// agentOf finds a session's agent even without --agent, lest a revive lose the variables of its configuration.
+func (s *submission) agentOf(session protocol.Session) agentlist.Agent {
+	if s.agentName == "" && s.SSH == "" && session.Backend.Kind == protocol.BackendACP {
+		agents, _ := agentlist.Local(s.App) // a mistake in the file is for the commands that need it to report
+		agents = slices.DeleteFunc(agents, func(k agentlist.Agent) bool { return !slices.Equal(k.Command, session.Backend.Command) })
+		if len(agents) == 1 {
+			return agents[0]
+		}
+	}
+	return s.agent
+}

@@ -1,0 +1,93 @@
+package runcmd
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/front/watch"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func watchCommand(a *app.App) *cobra.Command {
+	opts := watch.Options{
+		Input:     a.Stdin,
+		Output:    a.Stdout,
+		StartHost: func(ctx context.Context) error { return startWatchedHost(ctx, a) },
+		Templates: func(ctx context.Context) ([]watch.Template, error) { return sessionTemplates(ctx, a) },
+	}
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "See every session live, and answer, steer or stop it",
+		Long: `See every session on one screen, those that wait for an approval first, with the
+chosen one's output and queue. The last line names the keys, and ? lists them all.
+
+It starts a host if none is running. If that host ends, it waits for the next.`,
+		Example: `  runtime-host watch
+  runtime-host watch -s reviewer --ssh devbox`,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if !app.IsTerminal(a.Stdin) || !app.IsTerminal(a.Stdout) || os.Getenv("TERM") == "dumb" {
+				return app.Usagef("watch needs a terminal; without one, '%s' shows the sessions and '%s' follows one",
+					a.CommandLine("session", "list"), a.CommandLine("logs", "--follow"))
+			}
+			opts.Machine = a.SSH
+			if opts.Client, err = connect.Options(a, connect.NeverStart); err != nil {
+				return err
+			}
+			if a.Session != "" {
+				src, snapshot, err := target.Open(cmd.Context(), a)
+				if err != nil {
+					return err
+				}
+				src.Close()
+				opts.SessionID = snapshot.Session.SessionID
+			}
+			return watch.Run(cmd.Context(), opts)
+		},
+	}
+	target.Flag(a, cmd)
+	cmd.Flags().Lookup("session").Usage = "show this `SESSION` first"
+	cmd.Flags().BoolVar(&opts.NoStart, "no-start", false, "wait for a host instead of starting one")
+	return cmd
+}
+
+func startWatchedHost(ctx context.Context, a *app.App) error {
+	c, err := connect.OrStart(ctx, a)
+	if err != nil {
+		return err
+	}
+	return c.Close()
+}
+
+// sessionTemplates offers a shell and each installed agent, as 'session create' would make them.
+func sessionTemplates(ctx context.Context, a *app.App) ([]watch.Template, error) {
+	dir, err := a.Directory("")
+	if err == nil {
+		err = app.RequireUTF8(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no session can be created here: %w", err)
+	}
+	shell := protocol.SessionCreateInput{Cwd: dir, Env: compose.CallerEnv(a)}
+	for _, name := range compose.BinaryValues(shell.Env) {
+		delete(shell.Env, name)
+	}
+	templates := []watch.Template{{Label: "shell", Input: shell}}
+	agents, err := agentlist.All(ctx, a)
+	for _, agent := range agents {
+		if agent.Installed {
+			in := shell
+			in.Backend, in.Env = &protocol.Backend{Kind: protocol.BackendACP, Command: agent.Command}, agentlist.WithVariables(maps.Clone(shell.Env), agent)
+			templates = append(templates, watch.Template{Label: agent.Name, Input: in})
+		}
+	}
+	return templates, err
+}

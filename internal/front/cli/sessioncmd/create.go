@@ -1,0 +1,202 @@
+package sessioncmd
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// newSession collects the flags of session create.
+type newSession struct {
+	in        protocol.SessionCreateInput
+	backend   protocol.Backend
+	options   changeableOptions
+	agent     string
+	parent    string
+	timeoutMs *int64
+	env       protocol.Env
+	cleanEnv  bool
+}
+
+func sessionCreateCommand(a *app.App) *cobra.Command {
+	n := &newSession{env: protocol.Env{}}
+	cmd := &cobra.Command{
+		Use:   "create [NAME] [flags] [-- PROGRAM [ARG...]]",
+		Short: "Create a session",
+		Long: `Create a session. Its backend says what a message does:
+
+  shell     the default: /bin/sh runs the message
+  exec      PROGRAM runs once for each message, and reads it from stdin
+  acp       a coding agent takes it as a prompt: --agent, or else PROGRAM
+  external  nothing: a mailbox for a person, or for a program that connects
+
+The session keeps your environment, for messages that bring none.`,
+		Example: `  runtime-host session create build --on-failure continue --turn-timeout 30m
+  runtime-host session create upper -- tr a-z A-Z
+  runtime-host session create reviewer --agent opencode --idle-ttl 10m
+  runtime-host session create ci --stop-hook 'notify=./notify.sh --loud'`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, n.backend.Command = args[:dash], args[dash:]
+			}
+			if len(args) == 1 {
+				n.in.Name = args[0]
+			}
+			return app.Arguments("[NAME]")(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			if err := n.complete(cmd, a); err != nil {
+				return err
+			}
+			c, err := connect.OrStart(ctx, a)
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			if n.parent != "" {
+				parent, err := lookup.SessionOnHost(ctx, a, c, n.parent)
+				if err != nil {
+					return fmt.Errorf("--parent: %w", err)
+				}
+				n.in.ParentSessionID = parent.SessionID
+			}
+			session, err := c.CreateSession(ctx, n.in)
+			if err != nil {
+				return err
+			}
+			return a.PrintResult(session, "%s", session.SessionID)
+		},
+	}
+	a.SSHFlag(cmd)
+	a.JSONFlag(cmd)
+	agentlist.Flag(a, cmd, &n.agent, "run the coding agent `NAME` (see 'runtime-host agents')")
+	n.options.addFlags(cmd)
+	n.addFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("parent", target.CompleteSessions(a))
+	return cmd
+}
+
+func (n *newSession) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&n.in.SessionID, "id", "", "its `UUID`, so that the command can be repeated safely")
+	flagval.Directory(cmd, &n.in.Cwd, "the `DIR` in which its turns run (default: this one)")
+	flagval.Choice(cmd, &n.backend.Kind, "backend", "the `KIND`: shell, exec, acp or external")
+	flags.BoolVar(&n.backend.Steerable, "steerable", false, "keep a command's stdin open, for 'steer'")
+	flags.VarP(flagval.Func(n.setVariable), "env", "e", "set a variable, as `NAME=VALUE`; may be repeated")
+	flags.BoolVar(&n.cleanEnv, "clean-env", false, "keep no variables but those of --env")
+	flagval.Millis(cmd, &n.timeoutMs, "turn-timeout", "fail a turn that runs for longer than this `TIME`")
+	flagval.Millis(cmd, &n.in.StopGraceMs, "stop-grace", "the `TIME` from SIGTERM to SIGKILL (default 3s)")
+	flags.Var(flagval.Func(func(s string) error {
+		size, err := flagval.ParseSize(s)
+		n.in.MaxOutputBytes = &size
+		return err
+	}), "max-output", "the `SIZE` of output to keep of a turn (default 256M)")
+	flags.StringVar(&n.parent, "parent", "", "make it a subagent of this `SESSION`")
+	flags.BoolVar(&n.in.HubTools, "hub-tools", false, "give the agent tools for mail, channels and tasks")
+	flags.Var(flagval.Func(n.addMCPServer), "mcp-server", "give the agent an MCP `SERVER`: NAME=COMMAND, NAME=URL, or ACP's JSON; may be repeated")
+	flags.Var(n.accessRule(func(a *protocol.Access) *[]string { return &a.OutboundTo }),
+		"outbound-to", "it may write only to names that match a `GLOB`; may be repeated; '' is nobody")
+	flags.Var(n.accessRule(func(a *protocol.Access) *[]string { return &a.InboundFrom }),
+		"inbound-from", "it hears only from names that match a `GLOB`; may be repeated; '' is nobody")
+}
+
+func (n *newSession) setVariable(s string) error {
+	name, value, ok := strings.Cut(s, "=")
+	if n.env[name] = value; !ok || name == "" {
+		return errors.New("write NAME=VALUE")
+	}
+	return nil
+}
+
+func (n *newSession) addMCPServer(s string) error {
+	var server protocol.MCPServer
+	if strings.HasPrefix(strings.TrimSpace(s), "{") {
+		decoder := json.NewDecoder(strings.NewReader(s))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&server); err != nil {
+			return err
+		}
+	} else if name, command, err := namedCommand(s); err != nil {
+		return err
+	} else if url := command[0]; strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://") {
+		server = protocol.MCPServer{Name: name, Type: "http", URL: url}
+	} else {
+		server = protocol.MCPServer{Name: name, Command: command[0], Args: command[1:]}
+	}
+	n.backend.MCPServers = append(n.backend.MCPServers, server)
+	return nil
+}
+
+func (n *newSession) accessRule(field func(*protocol.Access) *[]string) flagval.Func {
+	return func(glob string) error {
+		n.in.Access = cmp.Or(n.in.Access, &protocol.Access{})
+		globs := field(n.in.Access)
+		if *globs = append([]string{}, *globs...); glob != "" {
+			*globs = append(*globs, glob)
+		}
+		return nil
+	}
+}
+
+// complete turns the flags into the request, all but what needs a host.
+func (n *newSession) complete(cmd *cobra.Command, a *app.App) (err error) {
+	in, o := &n.in, n.options
+	in.OnFailure, in.Permissions, in.IdleTTLMs, in.Mode, in.Model = o.onFailure, o.permissions, o.idleTTLMs, o.mode, o.model
+	in.Hooks, in.HookBudgetMs, in.Backend = o.hookList(), o.hookBudgetMs, &n.backend
+	if n.timeoutMs != nil {
+		in.TurnTimeoutMs = *n.timeoutMs
+	}
+	if in.Cwd, err = a.Directory(in.Cwd); err != nil {
+		return err
+	}
+	if err := app.RequireUTF8(append([]string{in.Name, in.Cwd}, n.backend.Command...)...); err != nil {
+		return err
+	}
+
+	if in.Env = compose.CallerEnv(a); n.cleanEnv {
+		in.Env = protocol.Env{}
+	} else if in.Env == nil && len(n.env) > 0 {
+		return app.Usagef("with --ssh, --env would be the whole environment; add --clean-env if you mean that")
+	}
+	switch {
+	case n.agent != "" && (len(n.backend.Command) > 0 || cmp.Or(n.backend.Kind, protocol.BackendACP) != protocol.BackendACP):
+		return app.Usagef("--agent chooses the backend and its program; give it alone, or give --backend acp -- PROGRAM")
+	case n.agent != "":
+		agent, err := agentlist.Find(cmd.Context(), a, n.agent)
+		if err == nil {
+			err = agent.RequireInstalled()
+		}
+		if err != nil {
+			return err
+		}
+		n.backend.Kind, n.backend.Command = protocol.BackendACP, agent.Command
+		in.Env = agentlist.WithVariables(in.Env, agent)
+	case len(n.backend.Command) > 0:
+		n.backend.Kind = cmp.Or(n.backend.Kind, protocol.BackendExec)
+	case n.backend.Kind == protocol.BackendExec || n.backend.Kind == protocol.BackendACP:
+		return app.Usagef("the %s backend needs a program; give it after --", n.backend.Kind)
+	default:
+		n.backend.Kind, n.backend.Command = cmp.Or(n.backend.Kind, protocol.BackendShell), nil
+	}
+	maps.Copy(in.Env, n.env)
+	compose.DropBinaryValues(a, in.Env)
+	if n.backend.Kind == protocol.BackendExternal {
+		in.Env = nil // nothing would ever use these secrets
+	}
+	return nil
+}

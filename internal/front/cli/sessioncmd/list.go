@@ -1,0 +1,53 @@
+package sessioncmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+)
+
+func sessionListCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the sessions, oldest first",
+		Example: `  runtime-host session list
+  runtime-host session list --json | jq -r .session.name`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			src, err := source.Open(cmd.Context(), a)
+			if err != nil {
+				return err
+			}
+			defer src.Close()
+			summaries, err := src.Summaries(cmd.Context())
+			if err != nil {
+				return err
+			}
+			source.NoteStalled(a, src, summaries...)
+			switch {
+			case a.JSON:
+				return app.PrintJSONLines(a, summaries)
+			case len(summaries) == 0:
+				a.Notef("there are no sessions; 'run' and 'session create' make them")
+				return nil
+			}
+			table := termtext.NewTable("ID", "NAME", "BACKEND", "STATE", "QUEUE", "LAST TURN", "DIRECTORY")
+			for _, s := range summaries {
+				last := ""
+				if s.Turn != nil {
+					last, _ = source.TurnProgress(src, *s.Turn)
+				}
+				table.Row(format.ShortID(s.Session.SessionID), s.Session.Name, string(s.Session.Backend.Kind),
+					string(s.Session.State), format.QueueState(s.Queued, s.PausedBy), last, s.Session.Cwd)
+			}
+			table.KeepWhole(1)
+			return a.PrintTable(table)
+		},
+	}
+	a.SSHFlag(cmd)
+	a.JSONFlag(cmd)
+	return cmd
+}

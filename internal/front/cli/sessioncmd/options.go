@@ -1,0 +1,69 @@
+package sessioncmd
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// changeableOptions are the flags that session create and session update share.
+type changeableOptions struct {
+	onFailure    protocol.OnFailure
+	permissions  protocol.Permissions
+	idleTTLMs    *int64
+	mode, model  string
+	hooks        []protocol.Hook
+	noHooks      bool
+	hookBudgetMs *int64
+}
+
+func (o *changeableOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flagval.Choice(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause, the default of 'session create', or continue")
+	flagval.Choice(cmd, &o.permissions, "permissions", "the `ANSWER` to the agent's requests: ask, as for a new session, allow or deny")
+	flagval.Millis(cmd, &o.idleTTLMs, "idle-ttl", "park the agent after this idle `TIME`; 0 is never")
+	flags.StringVar(&o.mode, "mode", "", "the agent's `MODE` (see 'session show')")
+	flags.StringVar(&o.model, "model", "", "the agent's `MODEL` (see 'session show')")
+	flags.Var(o.hookFlag(), "hook", "run `NAME=COMMAND` at each turn's start and stop; may be repeated")
+	flags.Var(o.hookFlag(protocol.PhaseStart), "start-hook", "run `NAME=COMMAND` at each turn's start only")
+	flags.Var(o.hookFlag(protocol.PhaseStop), "stop-hook", "run `NAME=COMMAND` at each turn's stop only")
+	flags.BoolVar(&o.noHooks, "no-hooks", false, "have no hooks, not even the config file's")
+	flagval.Millis(cmd, &o.hookBudgetMs, "hook-budget", "the `TIME` that a phase's hooks share (3s for a new session)")
+}
+
+func (o *changeableOptions) hookFlag(on ...protocol.HookPhase) flagval.Func {
+	return func(s string) error {
+		name, command, err := namedCommand(s)
+		if _, line, _ := strings.Cut(s, "="); err == nil && (strings.ContainsAny(line, "|&;<>()$`*?[~\n") || strings.Contains(command[0], "=")) {
+			command = []string{"/bin/sh", "-c", line} // as the one who typed it expects
+		}
+		o.hooks = append(o.hooks, protocol.Hook{Name: name, Command: command, On: on})
+		return err
+	}
+}
+
+// hookList is nil if no flag speaks of hooks.
+func (o *changeableOptions) hookList() []protocol.Hook {
+	if o.noHooks && o.hooks == nil {
+		return []protocol.Hook{}
+	}
+	return o.hooks
+}
+
+// namedCommand reads NAME=COMMAND.
+func namedCommand(s string) (name string, command []string, err error) {
+	name, line, _ := strings.Cut(s, "=")
+	if err := app.RequireUTF8(s); err != nil {
+		return "", nil, err
+	}
+	if command, err = shellwords.Split(line); err == nil && (name == "" || len(command) == 0) {
+		err = errors.New("write NAME=COMMAND, such as notify='./notify.sh --loud'")
+	}
+	return name, command, err
+}

@@ -1,6 +1,0 @@
-package cli
-
-import "golang.org/x/sys/unix"
-
-// discardTyped throws away what was typed on a terminal and not yet read.
-func discardTyped(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
