@@ -140,21 +140,21 @@ func (a *agent) stopSubagent(ctx context.Context, in stopInput) (any, error) {
 	}
 	for _, s := range sessions {
 		if s.ParentSessionID == a.id && (label(s) == in.Name || s.SessionID == in.Name) {
-			return object{"name": label(s), "state": protocol.StateAborted}, a.killBranch(context.WithoutCancel(ctx), s.SessionID)
+			return object{"name": label(s), "state": protocol.StateAborted}, a.killWithSubagents(context.WithoutCancel(ctx), s.SessionID)
 		}
 	}
 	return nil, protocol.Errorf(protocol.ErrNotFound, "you have no subagent %q; agent_list shows each agent's parent", in.Name)
 }
 
-// killBranch ends a session before it looks for its subagents, so that it can't start more.
-func (a *agent) killBranch(ctx context.Context, sessionID string) error {
+// killWithSubagents ends a session before it looks for its subagents, so that it can't start more.
+func (a *agent) killWithSubagents(ctx context.Context, sessionID string) error {
 	if _, err := a.host.KillSession(ctx, sessionID); err != nil && !errors.Is(err, protocol.ErrNotFound) {
 		return err
 	}
 	sessions, err := a.host.ListSessions(ctx)
 	for _, s := range sessions {
 		if s.ParentSessionID == sessionID {
-			err = errors.Join(err, a.killBranch(ctx, s.SessionID))
+			err = errors.Join(err, a.killWithSubagents(ctx, s.SessionID))
 		}
 	}
 	return err

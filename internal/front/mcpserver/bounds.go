@@ -44,7 +44,7 @@ func fit(text string, limit int) string {
 	return text
 }
 
-// shorten is fit that says what it left out.
+// shorten cuts text as [fit] does, and says what it left out.
 func shorten(text string, limit int) string {
 	if start := fit(text, limit); len(start) < len(text) {
 		return fmt.Sprintf("%s… [%d more bytes]", start, len(text)-len(start))

@@ -50,7 +50,7 @@ type mailReader struct {
 }
 
 // read returns the mail that fits in a result, and the ids of those that it completes.
-func (r *mailReader) read(mail []protocol.Mail, advance bool) (views []any, whole []string) {
+func (r *mailReader) read(mail []protocol.Mail, in checkInput) (views []any, whole []string) {
 	p := newPage(nil)
 	for _, m := range mail {
 		view, text, start := viewMail(m), m.Body, 0
@@ -71,7 +71,7 @@ func (r *mailReader) read(mail []protocol.Mail, advance bool) (views []any, whol
 			break
 		}
 		if end < len(text) {
-			if advance {
+			if !in.Peek {
 				r.mailID, r.offset = m.MailID, end
 			}
 			break
@@ -97,19 +97,19 @@ func (a *agent) checkMail(ctx context.Context, in checkInput) (any, error) {
 	// Nobody reads the result of a call that was cancelled, or whose client has gone.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(a.attended, cancel)()
-	result, found, err := a.takeMail(ctx, in.Peek)
+	defer context.AfterFunc(a.connected, cancel)()
+	result, found, err := a.takeMail(ctx, in)
 	if err != nil || found || in.WaitSeconds == 0 {
 		return result, err
 	}
 	if _, err := a.host.CheckMail(ctx, protocol.MailCheckInput{Agent: a.id, WaitMs: in.WaitSeconds.millis()}); err != nil {
 		return nil, err
 	}
-	result, _, err = a.takeMail(ctx, in.Peek)
+	result, _, err = a.takeMail(ctx, in)
 	return result, err
 }
 
-func (a *agent) takeMail(ctx context.Context, peek bool) (result object, found bool, err error) {
+func (a *agent) takeMail(ctx context.Context, in checkInput) (result object, found bool, err error) {
 	r := &a.reader
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -118,8 +118,8 @@ func (a *agent) takeMail(ctx context.Context, peek bool) (result object, found b
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, false, err
 		}
-		views, whole := r.read(mail.Messages, !peek)
-		if result = (object{"messages": views, "remaining": mail.Unread - len(whole)}); peek || len(views) == 0 {
+		views, whole := r.read(mail.Messages, in)
+		if result = (object{"messages": views, "remaining": mail.Unread - len(whole)}); in.Peek || len(views) == 0 {
 			return result, len(views) > 0, nil
 		}
 		if err := a.host.AckMail(context.WithoutCancel(ctx), a.id, whole...); err != nil {

@@ -32,15 +32,15 @@ type agent struct {
 	host   *client.Client
 	id     string
 	reader mailReader
-	// attended ends when the client has hung up.
-	attended context.Context
+	// connected ends when the client has hung up.
+	connected context.Context
 }
 
 // Serve offers the tools of a session to the client at in and out, until in ends.
 func Serve(ctx context.Context, host *client.Client, self protocol.Session, in io.ReadCloser, out io.WriteCloser) error {
-	attended, hangUp := context.WithCancelCause(ctx)
+	connected, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
-	a := &agent{host: host, id: self.SessionID, attended: attended}
+	a := &agent{host: host, id: self.SessionID, connected: connected}
 	s := mcp.NewServer(&mcp.Implementation{Name: "runtime-host", Version: buildinfo.Version}, &mcp.ServerOptions{
 		Instructions: instructions(self),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, host *client.Client, self protocol.Session, in i
 	a.addTaskTools(s)
 	a.addAgentTools(s)
 	err := s.Run(ctx, &mcp.IOTransport{Reader: watchedInput{in, hangUp}, Writer: out})
-	if err == nil || strings.HasSuffix(err.Error(), io.EOF.Error()) && errors.Is(context.Cause(attended), io.EOF) {
+	if err == nil || strings.HasSuffix(err.Error(), io.EOF.Error()) && errors.Is(context.Cause(connected), io.EOF) {
 		return nil // with calls in flight, the SDK takes a hang-up for an error
 	}
 	return fmt.Errorf("talking to the MCP client: %w; it must send JSON-RPC, a message a line", err)

@@ -13,8 +13,8 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// quitPatience is how long a quit waits for requests that are on their way.
-const quitPatience = 2 * time.Second
+// quitTimeout is how long a quit waits for requests that are on their way.
+const quitTimeout = 2 * time.Second
 
 // ordering says whether later requests wait for this one's answer.
 type ordering bool
@@ -62,11 +62,11 @@ func (m *model) overdue() bool {
 func (m *model) finishRequests() {
 	select {
 	case <-m.lastRequest:
-	case <-time.After(quitPatience):
+	case <-time.After(quitTimeout):
 	}
 }
 
-// report is the done of a request that only needs its outcome told.
+// report is the done callback for a request whose outcome only needs to be shown.
 func report[R any](m *model, success, failure string) func(R, error) tea.Cmd {
 	return func(_ R, err error) tea.Cmd {
 		if err != nil {

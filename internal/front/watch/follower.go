@@ -46,7 +46,7 @@ func follow(ctx context.Context, c *client.Client, sessionID string, changed sig
 }
 
 func (f *follower) run(ctx context.Context) {
-	// A cursor that only passes over a session doesn't make the host open it.
+	// Wait first, so that a cursor that only passes over a session doesn't make the host open it.
 	for wait := frameInterval / 2; pause(ctx, wait); {
 		began := time.Now()
 		err := f.stretch(ctx)

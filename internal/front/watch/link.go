@@ -96,7 +96,7 @@ func (l *link) followSessions(ctx context.Context, c *client.Client) error {
 }
 
 // isAbsence tells a root without a host from a host that can't be reached.
-// Over ssh, the bridge's words are all that comes back.
+// Over ssh, only the text of the remote error comes back.
 func isAbsence(err error) bool {
 	return errors.Is(err, protocol.ErrHostDraining) || strings.Contains(err.Error(), client.ErrNoHost.Error())
 }

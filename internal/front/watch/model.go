@@ -12,7 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// noticeTime is how long good news stays. A refusal stays until the next key.
+// noticeTime is how long a notice of success stays. A refusal stays until the next key.
 const noticeTime = 5 * time.Second
 
 type (
@@ -34,7 +34,7 @@ type model struct {
 	follower *follower
 	session  sessionView // its id is empty if none is chosen
 
-	// The keyboard is the first of these that is set, and else the list's.
+	// Keys go to the first of these that is set, and else to the list.
 	overlay *pager
 	confirm *confirmation
 	prompt  *prompt

@@ -46,8 +46,8 @@ type prompt struct {
 // draft is a session's message that is not sent yet.
 type draft struct {
 	editor
-	// doubtful may have reached the host. Sent again with its id, it still applies once.
-	doubtful protocol.SubmitInput
+	// unconfirmed is a message that may have reached the host. Sent again with its id, it still applies once.
+	unconfirmed protocol.SubmitInput
 }
 
 func (m *model) draft() *draft {
@@ -100,7 +100,7 @@ func (m *model) openCreate() tea.Cmd {
 		templates, err := m.opts.Templates(m.ctx)
 		return resultMsg(func() tea.Cmd {
 			p.templates = templates
-			cmd := m.release(p)
+			cmd := m.replayKeys(p)
 			if err != nil {
 				m.refuse("%s", explain(err))
 			}
@@ -109,8 +109,8 @@ func (m *model) openCreate() tea.Cmd {
 	}
 }
 
-// release lets the keys through that waited with a prompt.
-func (m *model) release(p *prompt) tea.Cmd {
+// replayKeys handles the keys that were typed while a prompt waited for the host.
+func (m *model) replayKeys(p *prompt) tea.Cmd {
 	keys := p.typedAhead
 	p.pending, p.typedAhead = false, nil
 	var cmds []tea.Cmd
@@ -246,8 +246,8 @@ func (m *model) submit(p *prompt) tea.Cmd {
 		}
 		in.Placement, in.ExpectedTurnID = protocol.CurrentTurn, turn.TurnID
 	}
-	if d.doubtful.Content.Text == text && d.doubtful.ExpectedTurnID == in.ExpectedTurnID {
-		in = d.doubtful
+	if d.unconfirmed.Content.Text == text && d.unconfirmed.ExpectedTurnID == in.ExpectedTurnID {
+		in = d.unconfirmed
 	}
 	m.remember(p.setAside)
 	m.remember(text)
@@ -261,7 +261,7 @@ func (m *model) submit(p *prompt) tea.Cmd {
 		}
 		reason := "Not sent: " + explain(err)
 		if _, refused := errors.AsType[*protocol.Error](err); !refused || errors.Is(err, protocol.ErrStorageFailed) {
-			d.doubtful, reason = in, "Perhaps not sent, and safe to send again: "+explain(err)
+			d.unconfirmed, reason = in, "Perhaps not sent, and safe to send again: "+explain(err)
 		} else if errors.Is(err, protocol.ErrOutcomeUnknown) {
 			reason = "Perhaps not read: " + explain(err)
 		} else if in.ExpectedTurnID != "" && errors.Is(err, protocol.ErrOperationConflict) {
@@ -284,7 +284,7 @@ func (m *model) saveEdit(p *prompt) tea.Cmd {
 		return nil
 	}
 	in.Content.Text, in.Content.DisplayText = p.text(), ""
-	return hold(m, p, "Not saved", (*client.Client).EditEntry, in, func(protocol.QueueResult) { m.inform("Saved.") })
+	return sendFromPrompt(m, p, "Not saved", (*client.Client).EditEntry, in, func(protocol.QueueResult) { m.inform("Saved.") })
 }
 
 func (m *model) create(p *prompt) tea.Cmd {
@@ -293,7 +293,7 @@ func (m *model) create(p *prompt) tea.Cmd {
 	}
 	in := p.templates[0].Input
 	in.Name = strings.TrimSpace(p.text())
-	return hold(m, p, "Not created", (*client.Client).CreateSession, in, func(session protocol.Session) {
+	return sendFromPrompt(m, p, "Not created", (*client.Client).CreateSession, in, func(session protocol.Session) {
 		m.list.setFilter("")
 		m.choose(session.SessionID)
 		m.session.snapshot.Session = session
@@ -301,8 +301,8 @@ func (m *model) create(p *prompt) tea.Cmd {
 	})
 }
 
-// hold sends a request, and keeps its prompt open unless the host takes it.
-func hold[I, R any](m *model, p *prompt, failure string, call func(*client.Client, context.Context, I) (R, error), in I, done func(R)) tea.Cmd {
+// sendFromPrompt sends a request, and keeps its prompt open unless the host takes it.
+func sendFromPrompt[I, R any](m *model, p *prompt, failure string, call func(*client.Client, context.Context, I) (R, error), in I, done func(R)) tea.Cmd {
 	cmd := request(m, inOrder, call, in, func(result R, err error) tea.Cmd {
 		if err != nil {
 			p.pending, p.typedAhead = false, nil // they were typed for what would have come next
@@ -313,7 +313,7 @@ func hold[I, R any](m *model, p *prompt, failure string, call func(*client.Clien
 			m.prompt = nil
 			done(result)
 		}
-		return m.release(p)
+		return m.replayKeys(p)
 	})
 	p.pending = cmd != nil
 	return cmd

@@ -32,7 +32,7 @@ type question struct {
 // answerGuard knows which question is on the screen, and since when.
 type answerGuard struct {
 	shown     *question // nil if none is
-	lastID    string    // of the latest that was
+	lastID    string    // of the question that was shown last
 	lastSeen  time.Time
 	drawnAt   time.Time
 	armedAt   time.Time
@@ -80,12 +80,16 @@ func (q *question) option(key string) (protocol.InteractionOption, bool) {
 
 // whole draws all of the question, for the pager.
 func (q *question) whole(width int) []string {
-	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, false))
+	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, faint, faint))
 }
 
 // rows draws the question in at most height rows, or not at all if its start and its options don't fit.
 func (q *question) rows(width, height, others int, armed bool) []string {
-	options := q.optionRows(width, armed)
+	keyStyle, nameStyle := keycap, plain
+	if !armed {
+		keyStyle, nameStyle = faint, faint
+	}
+	options := q.optionRows(width, keyStyle, nameStyle)
 	room := height - len(options) - 1
 	if room < 1 {
 		return nil
@@ -105,11 +109,7 @@ func (q *question) rows(width, height, others int, armed bool) []string {
 	return slices.Concat([]string{rule(width, heading...)}, body, options)
 }
 
-func (q *question) optionRows(width int, armed bool) (rows []string) {
-	keyStyle, nameStyle := keycap, plain
-	if !armed {
-		keyStyle, nameStyle = faint, faint
-	}
+func (q *question) optionRows(width int, keyStyle, nameStyle style) (rows []string) {
 	var spans []span
 	for i, option := range q.Options[:min(len(q.Options), 9)] {
 		key := strconv.Itoa(i + 1)

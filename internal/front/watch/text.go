@@ -69,15 +69,23 @@ func spansWidth(spans []span) (width int) {
 // cell is any text in a column of width cells.
 func cell(text string, width int) string { return termtext.Pad(termtext.Excerpt(text, width), width) }
 
-// wrap breaks one line of any text into safe rows, between words if asked.
-func wrap(text string, width int, words bool) []string {
+// breaking says where a row may end.
+type breaking int
+
+const (
+	anywhere breaking = iota
+	betweenWords
+)
+
+// wrap breaks one line of any text into safe rows.
+func wrap(text string, width int, breaks breaking) []string {
 	text = termtext.Line(expandTabs(text))
 	var rows []string
 	start, at, used := 0, 0, 0
 	space, usedAtSpace := 0, 0 // just after the row's last space
 	for chars := displaywidth.StringGraphemes(text); chars.Next(); {
 		for used+chars.Width() > width && at > start {
-			if !words || space <= start {
+			if breaks == anywhere || space <= start {
 				space, usedAtSpace = at, used
 			}
 			rows = append(rows, text[start:space])
@@ -107,7 +115,7 @@ func expandTabs(text string) string {
 // paragraph draws any text, wrapped.
 func paragraph(width int, s style, text string) (rows []string) {
 	for part := range strings.SplitSeq(text, "\n") {
-		for _, wrapped := range wrap(part, width, true) {
+		for _, wrapped := range wrap(part, width, betweenWords) {
 			rows = append(rows, row(width, span{s, wrapped}))
 		}
 	}

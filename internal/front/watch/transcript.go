@@ -263,7 +263,11 @@ func (l line) rows(width int) []string {
 	}
 	mark := l.mark
 	indent := termtext.Width(mark)
-	rows := wrap(text, width-indent, !l.fromCommand())
+	breaks := betweenWords
+	if l.fromCommand() {
+		breaks = anywhere
+	}
+	rows := wrap(text, width-indent, breaks)
 	for i, text := range rows {
 		rows[i] = row(width, span{l.style, mark + text})
 		mark = strings.Repeat(" ", indent)

@@ -13,13 +13,13 @@ import (
 type Forecast struct {
 	// Ends is the open turn as the next host will end it, or nil.
 	Ends *protocol.Turn
-	// StopHooks are those that it will run first.
+	// StopHooks are the hooks that the next host will run first.
 	StopHooks []string
-	// Retracts are the messages that it will take off the queue for good.
+	// Retracts are the messages that the next host will take off the queue for good.
 	Retracts []protocol.Entry
 	// Runs are the messages that will start turns, in order.
 	Runs []protocol.Entry
-	// Held are those that wait for the end of a pause.
+	// Held are the messages that wait for the end of a pause.
 	Held     []protocol.Entry
 	PausedBy protocol.PausedBy
 }
@@ -34,7 +34,7 @@ func (s *Survey) Forecast(hub *Survey) (f Forecast) {
 	state := s.State
 	if !s.root.Live {
 		state = state.Clone()
-		f.recover(state, s.owedBy(hub))
+		f.recover(state, s.undeliveredBy(hub))
 	}
 	if state.AwaitsSlot() {
 		source := state.Run.Source
@@ -72,13 +72,13 @@ func (f *Forecast) recover(state *session.State, owed []session.Message) {
 	}
 }
 
-// owedBy lists what the hub recorded for this session and died before handing over.
-func (s *Survey) owedBy(hub *Survey) (owed []session.Message) {
+// undeliveredBy lists what the hub recorded for this session and died before handing over.
+func (s *Survey) undeliveredBy(hub *Survey) (owed []session.Message) {
 	if hub == nil || hub.Err != nil {
 		return nil
 	}
 	for _, d := range hub.Hub.OwedInOrder() {
-		if d.SessionID != s.Session.SessionID || s.referee.knows(d.MessageID) {
+		if d.SessionID != s.Session.SessionID || s.checker.knows(d.MessageID) {
 			continue
 		}
 		text := protocol.CardText

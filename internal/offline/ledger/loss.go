@@ -25,9 +25,9 @@ type Loss struct {
 	Lines, Bytes int64
 	// Illegible counts the lines that are no event now, and may have been any.
 	Illegible int
-	// Turns were admitted there, and Messages first recorded there.
+	// Turns and Messages count those that were admitted, or first recorded, past the damage.
 	Turns, Messages int
-	// Examples are the first of those messages.
+	// Examples are the first of the lost messages.
 	Examples []protocol.Content
 	// Until is the time of the last legible event other than output.
 	Until time.Time

@@ -92,7 +92,7 @@ func (l Line) Event() (protocol.Event, error) { return l.decode(l.JSON) }
 // Outline is [Line.Event] without the text of output, which is most of a ledger.
 func (l Line) Outline() (protocol.Event, error) {
 	if l.Is("output") {
-		// Inside a string these quotes would be escaped. The text is the last field.
+		// The key can't match inside a string, where its quotes would be escaped. The text is the last field.
 		if _, rest, found := bytes.Cut(l.JSON, []byte(`,"stream":"`)); found {
 			end := len(l.JSON) - len(rest) + bytes.IndexByte(rest, '"') + 1
 			return l.decode(append(l.JSON[:end:end], '}'))

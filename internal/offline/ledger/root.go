@@ -64,7 +64,7 @@ func (r *Root) Sessions() ([]Log, error) {
 	}
 	var logs []Log
 	for _, entry := range entries {
-		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) && !r.isDoomed(id) {
+		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) && !r.isRemoved(id) {
 			logs = append(logs, r.Session(id))
 		}
 	}
@@ -75,11 +75,11 @@ func (r *Root) Sessions() ([]Log, error) {
 // Has reports whether there is a session, given its whole id in lower case.
 func (r *Root) Has(id string) bool {
 	_, err := os.Lstat(filepath.Join(r.Path, sessionsDir, id))
-	return err == nil && !r.isDoomed(id)
+	return err == nil && !r.isRemoved(id)
 }
 
-// isDoomed reports whether a session's removal is recorded, though its files are still there.
-func (r *Root) isDoomed(id string) bool {
+// isRemoved reports whether a session's removal is recorded, though its files are still there.
+func (r *Root) isRemoved(id string) bool {
 	_, err := os.Lstat(filepath.Join(r.Path, "staging", id+".doomed"))
 	return err == nil
 }

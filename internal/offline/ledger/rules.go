@@ -8,9 +8,9 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// referee folds a session's events, and objects to one that no host would
+// checker folds a session's events, and refuses one that no host would
 // have written next. Checksums can't show that: each covers only its own line.
-type referee struct {
+type checker struct {
 	sessionID string
 	state     session.State
 	// Ids are remembered by their hashes, at eight bytes each.
@@ -18,53 +18,53 @@ type referee struct {
 	messages, turns map[uint64]struct{}
 }
 
-func newReferee(sessionID string) *referee {
-	return &referee{sessionID: sessionID, seed: maphash.MakeSeed(), messages: map[uint64]struct{}{}, turns: map[uint64]struct{}{}}
+func newChecker(sessionID string) *checker {
+	return &checker{sessionID: sessionID, seed: maphash.MakeSeed(), messages: map[uint64]struct{}{}, turns: map[uint64]struct{}{}}
 }
 
-// admit applies an event, unless it has an objection to return.
-func (r *referee) admit(e protocol.Event) error {
-	if err := r.check(e); err != nil {
+// apply folds an event in, or returns the rule that it breaks.
+func (c *checker) apply(e protocol.Event) error {
+	if err := c.check(e); err != nil {
 		return err
 	}
-	r.state.Apply(e)
+	c.state.Apply(e)
 	return nil
 }
 
-func (r *referee) check(e protocol.Event) error {
+func (c *checker) check(e protocol.Event) error {
 	created, creates := e.Body.(*protocol.SessionCreated)
-	switch revision := r.state.Queue.QueueRevision; {
+	switch revision := c.state.Queue.QueueRevision; {
 	case e.Type() == "" || e.At.IsZero() || e.HostEpoch == "":
 		return fmt.Errorf("the event lacks its type, its time or its epoch")
 	case creates != (e.Seq == 1):
 		return fmt.Errorf("session_created must be the first event, and only that")
-	case creates && created.Session.SessionID != r.sessionID:
+	case creates && created.Session.SessionID != c.sessionID:
 		return fmt.Errorf("the ledger is that of session %s, in the folder of another", created.Session.SessionID)
 	case e.QueueRevision != 0 && e.QueueRevision < revision:
 		return fmt.Errorf("the queue's revision falls from %d to %d", revision, e.QueueRevision)
 	}
-	if err := r.checkTurn(e); err != nil {
+	if err := c.checkTurn(e); err != nil {
 		return err
 	}
-	return r.checkMessages(e)
+	return c.checkMessages(e)
 }
 
-func (r *referee) checkTurn(e protocol.Event) error {
+func (c *checker) checkTurn(e protocol.Event) error {
 	var last protocol.Turn
-	if r.state.Turn != nil {
-		last = *r.state.Turn
+	if c.state.Turn != nil {
+		last = *c.state.Turn
 	}
-	if id := TurnOf(e); id != "" && e.Type() != "turn_admitted" && (r.state.Run == nil || id != last.TurnID) {
+	if id := TurnOf(e); id != "" && e.Type() != "turn_admitted" && (c.state.Run == nil || id != last.TurnID) {
 		return fmt.Errorf("%s names the turn %s, which is not on", e.Type(), id)
 	}
 	switch b := e.Body.(type) {
 	case *protocol.TurnAdmitted:
 		switch {
-		case r.state.Run != nil:
+		case c.state.Run != nil:
 			return fmt.Errorf("the turn %s is admitted before %s has ended", b.TurnID, last.TurnID)
 		case b.PreviousRootTurnID != last.TurnID:
 			return fmt.Errorf("the chain is broken: the turn %s names %q as the one before it, and that was %q", b.TurnID, b.PreviousRootTurnID, last.TurnID)
-		case !r.isNew(r.turns, b.TurnID):
+		case !c.isNew(c.turns, b.TurnID):
 			return fmt.Errorf("the turn %s is admitted a second time", b.TurnID)
 		}
 	case *protocol.TurnStarted:
@@ -79,21 +79,21 @@ func (r *referee) checkTurn(e protocol.Event) error {
 	return nil
 }
 
-// checkMessages holds each message to one way in and at most one way out.
-func (r *referee) checkMessages(e protocol.Event) error {
+// checkMessages checks that each message is recorded once, and leaves the queue at most once.
+func (c *checker) checkMessages(e protocol.Event) error {
 	switch b := e.Body.(type) {
 	case *protocol.MessageQueued:
-		return r.arrives(b.MessageID)
+		return c.arrives(b.MessageID)
 	case *protocol.TurnAdmitted:
 		if e.QueueRevision == 0 {
-			return r.arrives(b.UserMessageID)
+			return c.arrives(b.UserMessageID)
 		}
-		return r.leaves(b.UserMessageID, "admitted")
+		return c.leaves(b.UserMessageID, "admitted")
 	case *protocol.SteeringMessage:
-		return r.leaves(b.MessageID, "steered")
+		return c.leaves(b.MessageID, "steered")
 	case *protocol.QueueRetracted:
 		for _, entry := range b.Retracted {
-			if err := r.leaves(entry.MessageID, "retracted"); err != nil {
+			if err := c.leaves(entry.MessageID, "retracted"); err != nil {
 				return err
 			}
 		}
@@ -102,7 +102,7 @@ func (r *referee) checkMessages(e protocol.Event) error {
 		for _, id := range b.EntryIDs {
 			listed[id] = true
 		}
-		for _, entry := range r.state.Queue.Followup {
+		for _, entry := range c.state.Queue.Followup {
 			if !listed[entry.EntryID] {
 				return fmt.Errorf("the message %s drops out of the queue, unaccounted for", entry.MessageID)
 			}
@@ -111,28 +111,28 @@ func (r *referee) checkMessages(e protocol.Event) error {
 	return nil
 }
 
-func (r *referee) arrives(messageID string) error {
-	if !r.isNew(r.messages, messageID) {
+func (c *checker) arrives(messageID string) error {
+	if !c.isNew(c.messages, messageID) {
 		return fmt.Errorf("the message %s is recorded a second time", messageID)
 	}
 	return nil
 }
 
-func (r *referee) leaves(messageID, how string) error {
-	if _, waits := r.state.Waiting[messageID]; !waits {
+func (c *checker) leaves(messageID, how string) error {
+	if _, waits := c.state.Waiting[messageID]; !waits {
 		return fmt.Errorf("the message %s is %s, but was not in the queue", messageID, how)
 	}
 	return nil
 }
 
-func (r *referee) isNew(seen map[uint64]struct{}, id string) bool {
+func (c *checker) isNew(seen map[uint64]struct{}, id string) bool {
 	before := len(seen)
-	seen[maphash.String(r.seed, id)] = struct{}{}
+	seen[maphash.String(c.seed, id)] = struct{}{}
 	return len(seen) > before
 }
 
-func (r *referee) knows(messageID string) bool {
-	_, known := r.messages[maphash.String(r.seed, messageID)]
+func (c *checker) knows(messageID string) bool {
+	_, known := c.messages[maphash.String(c.seed, messageID)]
 	return known
 }
 

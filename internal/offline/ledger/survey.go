@@ -21,7 +21,7 @@ type Survey struct {
 	LastAt time.Time
 	// State is the fold of the good lines. For the hub it is empty.
 	State *session.State
-	// Hub is that fold for the hub, and nil for a session.
+	// Hub is the fold of the good lines of the hub's log. For a session it is nil.
 	Hub *hubstate.State
 	// LastMessage started the last turn.
 	LastMessage protocol.SourceMessage
@@ -30,7 +30,7 @@ type Survey struct {
 	// Strays are files that end in .jsonl and are no part of the log, relative to the root.
 	Strays []string
 
-	referee *referee
+	checker *checker
 }
 
 // Damage is Err, if that is damage.
@@ -48,15 +48,15 @@ func (l Log) Survey(observe func(Line, protocol.Event)) *Survey {
 	if l.IsHub() {
 		return l.SurveyHub(nil)
 	}
-	s := &Survey{Log: l, referee: newReferee(l.Session.SessionID)}
-	s.State = &s.referee.state
+	s := &Survey{Log: l, checker: newChecker(l.Session.SessionID)}
+	s.State = &s.checker.state
 	s.pass(func(line Line) error {
 		e, err := line.Outline()
 		if err != nil {
 			return err
 		}
-		if objection := s.referee.admit(e); objection != nil {
-			return l.damage(line.Position, objection.Error())
+		if broken := s.checker.apply(e); broken != nil {
+			return l.damage(line.Position, broken.Error())
 		}
 		s.LastAt = e.At
 		if _, admits := e.Body.(*protocol.TurnAdmitted); admits {

@@ -8,7 +8,7 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// Last finds the start of the last so many lines, without reading the others.
+// Last finds the start of a number of lines at the log's end, without reading the others.
 // Damage among them is left for whoever reads from there.
 func (l Log) Last(lines int64) (storage.Position, error) {
 	at, err := l.dir().Locate(math.MaxInt64)

@@ -27,16 +27,16 @@ type Passage struct {
 	At     time.Time
 	TurnID string
 
-	// Of a message.
+	// Set for a message.
 	MessageID string
 	Content   protocol.Content
 	From      *protocol.Sender
 
-	// Of output. Text is cut between characters, and need not be UTF-8.
+	// Set for output. Text is cut between characters, and need not be UTF-8.
 	Stream, Text string
 	DroppedBytes int64
 
-	// Of the end.
+	// Set for a turn's end.
 	Turn protocol.Turn
 }
 
@@ -75,7 +75,7 @@ func (l Log) Transcript(visit func(Passage) error) (End, error) {
 	})
 }
 
-// InTranscript leaves out an agent's thoughts and its raw updates.
+// InTranscript reports whether a transcript shows a stream. It leaves out an agent's thoughts and raw updates.
 func InTranscript(stream string) bool {
 	return stream == protocol.StreamStdout || stream == protocol.StreamStderr || stream == protocol.StreamMessage
 }

@@ -10,7 +10,7 @@ import (
 // crash is a host's unclean end.
 type crash struct {
 	Epoch string `json:"epoch"`
-	// At is the last event before it: no file shows the moment itself.
+	// At is the time of the last event before the crash: no file shows the moment itself.
 	At instant `json:"at"`
 	// Recovered is the first event of a later host, or zero if none has come yet.
 	Recovered instant `json:"recovered,omitzero"`

@@ -13,19 +13,20 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// A lane keeps its newest so many turns, and as many retracted messages. So does the mail.
+// Bounds on what the page keeps, which is the newest. The bound on a lane's turns
+// also holds for its retracted messages, and for the mail.
 const (
 	laneTurns = 25_000
 	turnMarks = 200
 )
 
-// lane is a session.
+// lane is a session's row in the timeline.
 type lane struct {
 	ID      string  `json:"id"`
 	Name    string  `json:"name"`
 	Backend string  `json:"backend"`
 	Turns   []*turn `json:"turns"`
-	// Omitted counts the turns before those.
+	// Omitted counts the earlier turns that are left out.
 	Omitted   int64      `json:"omitted,omitzero"`
 	Retracted []*message `json:"retracted,omitzero"`
 	Damaged   bool       `json:"damaged,omitzero"`
@@ -47,7 +48,7 @@ type lane struct {
 	tail     outputTail
 }
 
-// message is one that waits, or one that did.
+// message is a message that is queued, or that has left the queue.
 type message struct {
 	Text string `json:"text"`
 	// From and MailID are set for a card.
@@ -79,7 +80,7 @@ type turn struct {
 	Marks    []*mark `json:"marks,omitzero"`
 
 	Output string `json:"output,omitzero"`
-	// Earlier says that there is output before that.
+	// Earlier says that Output is only the end of the turn's output.
 	Earlier bool  `json:"earlier,omitzero"`
 	Dropped int64 `json:"dropped,omitzero"`
 	// Where is the file and line of turn_admitted, and WhereLast those of the turn's last event.
@@ -159,7 +160,7 @@ func (l *lane) observeTurn(t *turn, line ledger.Line, e protocol.Event) {
 	case *protocol.InteractionOpened:
 		title := toolcall.Of(b.Interaction).Title
 		b.Interaction.ToolCall = nil
-		t.addMark(&mark{Kind: "approval", At: at, Text: opening(title, leastText), question: b.Interaction})
+		t.addMark(&mark{Kind: "approval", At: at, Text: safeStart(title, leastText), question: b.Interaction})
 	case *protocol.InteractionClosed:
 		t.answer(b, at)
 	case *protocol.TurnFinalizing:
@@ -183,7 +184,7 @@ func (l *lane) where(at storage.Position) string {
 
 // takeMessage describes a message that leaves the queue, or never was in it.
 func (l *lane) takeMessage(id string, content protocol.Content, from *protocol.Sender, now instant) message {
-	m := message{Text: opening(ledger.MessageText(content), mostText), Queued: cmp.Or(l.queuedAt[id], now)}
+	m := message{Text: safeStart(ledger.MessageText(content), mostText), Queued: cmp.Or(l.queuedAt[id], now)}
 	if delete(l.queuedAt, id); from != nil {
 		m.From, m.MailID = termtext.Excerpt(from.Name, 128), from.MailID
 	}
@@ -199,7 +200,8 @@ func newest[T any](items []*T) []*T {
 }
 
 // finish adds what the end of the ledger implies.
-func (l *lane) finish(s *ledger.Survey, live bool) {
+func (l *lane) finish(s *ledger.Survey) {
+	live := l.report.Live
 	l.Damaged, l.Omitted = s.Err != nil, s.State.Turns-int64(len(l.Turns))
 	if !live {
 		l.torn = s.End
@@ -236,7 +238,7 @@ func (t *turn) cutShort() { t.Cut, t.epoch.Crashed = t.epoch.ID, true }
 func (t *turn) conclude(outcome protocol.Turn) {
 	t.Status, t.ExitCode, t.Signal = outcome.Status, outcome.ExitCode, outcome.Signal
 	t.Cause = termtext.Line(cmp.Or(string(outcome.FailureClass), string(outcome.AbortSource), strings.TrimPrefix(outcome.StopReason, "end_turn")))
-	t.Reason = opening(outcome.Message, mostText)
+	t.Reason = safeStart(outcome.Message, mostText)
 }
 
 func (t *turn) addMark(m *mark) {
@@ -253,7 +255,7 @@ func (t *turn) answer(closed *protocol.InteractionClosed, at instant) {
 		m.Until, m.Answer = at, string(closed.Outcome)
 		for _, option := range m.question.Options {
 			if option.OptionID == closed.OptionID {
-				m.Answer = opening(option.Name, leastText)
+				m.Answer = safeStart(option.Name, leastText)
 			}
 		}
 		m.question = protocol.Interaction{}

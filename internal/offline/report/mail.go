@@ -32,7 +32,7 @@ func (r *Report) addMail(hub ledger.Log, logs []ledger.Log) {
 			if shown[e.From] || shown[c.Reader] {
 				r.Senders[e.From] = termtext.Line(e.FromName)
 				r.Mail = newest(append(r.Mail, &mail{
-					ID: c.MailID, At: at, From: e.From, To: c.Reader, Subject: opening(subjectOf(e), leastText), Body: opening(e.Text, mostText),
+					ID: c.MailID, At: at, From: e.From, To: c.Reader, Subject: safeStart(subjectOf(e), leastText), Body: safeStart(e.Text, mostText),
 					Where: fmt.Sprintf("%s:%d", hub.File(line.Position), line.Line()),
 				}))
 			}

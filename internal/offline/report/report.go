@@ -49,7 +49,7 @@ type Report struct {
 	RootID string  `json:"rootId"`
 	MadeAt instant `json:"madeAt"`
 	Live   bool    `json:"live"`
-	// Crash is the last one of which the files show anything.
+	// Crash is the last crash of which the files show anything.
 	Crash  *crash   `json:"crash,omitzero"`
 	Epochs []*epoch `json:"epochs"`
 	Lanes  []*lane  `json:"lanes"`
@@ -114,7 +114,7 @@ func (r *Report) addLane(log ledger.Log, command func(words ...string) string) {
 	if errors.Is(survey.Err, ledger.ErrRemoved) {
 		return
 	}
-	l.finish(survey, r.Live)
+	l.finish(survey)
 	l.ResumeCommand = termtext.Line(command("queue", "resume", "-s", log.Label()))
 	r.Lanes, r.hasLane[l.ID] = append(r.Lanes, l), true
 	r.addFault(log, survey.Err)

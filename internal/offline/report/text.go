@@ -19,8 +19,8 @@ const (
 	mostText   = 8 << 10
 )
 
-// opening is the start of a text, with nothing in it that could hide or reorder other text.
-func opening(text string, bytes int) string { return termtext.Text(utf8cut.Clip(text, bytes)) }
+// safeStart is the start of a text, with nothing in it that could hide or reorder other text.
+func safeStart(text string, bytes int) string { return termtext.Text(utf8cut.Clip(text, bytes)) }
 
 // outputTail knows from which line on a turn's last output can be read, so that the rest is never decoded.
 type outputTail struct {
@@ -52,12 +52,12 @@ func (r *Report) fillTexts() {
 	}
 	share := min(max(textBudget/texts, leastText), mostText)
 	for _, m := range r.Mail {
-		m.Body = opening(m.Body, share)
+		m.Body = safeStart(m.Body, share)
 	}
 	for _, l := range r.Lanes {
 		for _, list := range [][]*message{l.Retracted, l.Runs, l.Held} {
 			for _, m := range list {
-				m.Text = opening(m.Text, share)
+				m.Text = safeStart(m.Text, share)
 			}
 		}
 		for _, t := range l.Turns {
@@ -65,7 +65,7 @@ func (r *Report) fillTexts() {
 			if t.Cut != "" {
 				bytes = mostText
 			}
-			t.Text, t.WhereLast = opening(t.Text, bytes), l.where(t.last)
+			t.Text, t.WhereLast = safeStart(t.Text, bytes), l.where(t.last)
 			if err := t.readOutput(l.log, bytes); err != nil {
 				t.Output = termtext.Line("(the output could not be read: " + l.log.Explain(err) + ")")
 			}
