@@ -3,4 +3,4 @@ package buildinfo
 
 // Version is a semantic version without the "v". Hosts and clients compare it
 // to decide on an update. A build may set it with -ldflags -X.
-var Version = "0.1.0"
+var Version = "0.2.0"
