@@ -7,4 +7,4 @@ test-ssh:
 			{ apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends openssh-server openssh-client; } && \
 		mkdir -p /run/sshd; \
 	fi
-	go test $(RACE) -count=1 -tags ssh ./test/ssh
+	$(if $(RACE),$(call race-test,-tags ssh ./test/ssh),go test -count=1 -tags ssh ./test/ssh)

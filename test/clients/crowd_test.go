@@ -102,6 +102,8 @@ func TestCrowd(t *testing.T) {
 		t.Run(crowd.name, func(t *testing.T) {
 			if *crowdSize > 0 {
 				crowd.size = *crowdSize
+			} else if hosttest.Racing() {
+				crowd.size = min(crowd.size, max(crowd.size/20, 3)) // a race needs few, and the bound isn't checked
 			}
 			h := hosttest.Start(t)
 			bystander := shelltest.New(t, h)
@@ -119,7 +121,7 @@ func TestCrowd(t *testing.T) {
 
 			peak := peakMiB(t, h)
 			t.Logf("%d connections: a peak of %d MiB", crowd.size, peak)
-			if peak >= memoryLimitMiB && os.Getenv("RUNTIME_HOST_TEST_RACE") == "" {
+			if peak >= memoryLimitMiB && !hosttest.Racing() {
 				t.Errorf("the limit is %d MiB", memoryLimitMiB)
 			}
 		})

@@ -62,8 +62,8 @@ AuthenticationMethods publickey
 StrictModes no
 PermitUserRC no
 UsePAM no
-SetEnv HOME=%[1]s
-`, dir))
+SetEnv HOME=%[1]s "GORACE=%[2]s"
+`, dir, os.Getenv("GORACE")))
 	log := filepath.Join(dir, "log")
 
 	var running sync.WaitGroup

@@ -64,10 +64,14 @@ func startKeeper(p *Pool) (_ *link, err error) {
 	defer syscall.Close(theirOrders)
 
 	mark := newMark()
+	// One processor and a small heap keep a keeper's memory low.
+	env := []string{keeper.Variable + "=" + mark, "GOMAXPROCS=1", "GOGC=15"}
+	if options := os.Getenv("GORACE"); options != "" {
+		env = append(env, "GORACE="+options) // with no stderr, a keeper can report a race only to a log_path
+	}
 	pid, err := forkKeeper(program, &syscall.ProcAttr{
 		Dir: "/",
-		// One processor and a small heap keep a keeper's memory low.
-		Env: []string{keeper.Variable + "=" + mark, "GOMAXPROCS=1", "GOGC=15"},
+		Env: env,
 		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(),
 			keeper.SocketFD: uintptr(theirSocket), keeper.OrdersFD: uintptr(theirOrders), keeper.LockFD: lock.Fd()},
 		Sys: keeperAttr(),

@@ -14,7 +14,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const module = "github.com/runtimehost/runtime-host"
+const (
+	module      = "github.com/runtimehost/runtime-host"
+	hostPackage = "cmd/runtime-host"
+)
 
 // startDir is read before any test can change directory.
 var startDir, _ = os.Getwd()
@@ -22,18 +25,21 @@ var startDir, _ = os.Getwd()
 var builds sync.Map // of func() (string, error), by package and version
 
 // Binary returns the path of runtime-host, built once per test binary.
-// RUNTIME_HOST_BIN names one to use instead, and RUNTIME_HOST_TEST_RACE=1
-// builds it with the race detector. Copy it before deleting or replacing it.
+// RUNTIME_HOST_BIN names one to use instead. Copy it before deleting or replacing it.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return Must(FindBinary())(t)
 }
 
+// Racing reports whether the host is built with the race detector. `make test-race`
+// asks for that, and collects the reports of all processes through GORACE.
+func Racing() bool { return os.Getenv("RUNTIME_HOST_TEST_RACE") != "" }
+
 // FindBinary is [Binary] for where there is no test: examples, and TestMain.
 func FindBinary() (string, error) {
 	switch path := os.Getenv("RUNTIME_HOST_BIN"); {
 	case path == "":
-		return buildOnce("cmd/runtime-host", "")
+		return buildOnce(hostPackage, "")
 	case !filepath.IsAbs(path):
 		return "", fmt.Errorf("RUNTIME_HOST_BIN is %q; give an absolute path, since each package's tests run in their own directory", path)
 	default:
@@ -44,7 +50,7 @@ func FindBinary() (string, error) {
 // BinaryAt returns a build of runtime-host that has another version.
 func BinaryAt(t testing.TB, version string) string {
 	t.Helper()
-	return Must(buildOnce("cmd/runtime-host", version))(t)
+	return Must(buildOnce(hostPackage, version))(t)
 }
 
 // Build returns the path of one of the module's programs, such as "examples/hello".
@@ -66,7 +72,7 @@ func build(pkg, version string) (string, error) {
 	}
 	dependOnSources(top)
 	variant, args, cgo := "plain", []string{"build", "-buildvcs=false"}, "CGO_ENABLED=0"
-	if os.Getenv("RUNTIME_HOST_TEST_RACE") != "" {
+	if pkg == hostPackage && Racing() {
 		variant, args, cgo = "race", append(args, "-race"), "CGO_ENABLED=1"
 	}
 	if version != "" {

@@ -29,7 +29,12 @@ import (
 )
 
 // Patience is how long the rig waits for anything. It is meant for a loaded machine.
-const Patience = time.Minute
+var Patience = func() time.Duration {
+	if Racing() {
+		return 5 * time.Minute // the detector slows large messages tenfold
+	}
+	return time.Minute
+}()
 
 // Host is a root, and the hosts that serve it one after another.
 type Host struct {
