@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [compat, install, realagents, ssh, syscalls]
+
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, revive, unconvert]
