@@ -140,7 +140,8 @@ linters:
           allow:
             - github.com/runtimehost/runtime-host/client
             - github.com/runtimehost/runtime-host/protocol
-            - github.com/runtimehost/runtime-host/internal/front
+            - github.com/runtimehost/runtime-host/internal/front/watch
+            - github.com/runtimehost/runtime-host/internal/front/mcpserver
             - github.com/runtimehost/runtime-host/internal/toolcall
             - github.com/runtimehost/runtime-host/internal/termtext
             - github.com/runtimehost/runtime-host/internal/utf8cut
