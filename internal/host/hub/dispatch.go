@@ -43,7 +43,7 @@ func (h *Hub) unwatchDispatch(dispatchID string) {
 	delete(h.dispatches, dispatchID)
 }
 
-// acquire is Acquire, with errGone for a session that is no more.
+// acquire loads a session, and returns errGone if it has been removed.
 func (h *Hub) acquire(sessionID string) (registry.Session, error) {
 	s, err := h.Sessions.Acquire(sessionID)
 	if errors.Is(err, protocol.ErrNotFound) {
@@ -61,7 +61,7 @@ func (h *Hub) awaitTurn(w *dispatchWatch, delay time.Duration) {
 			h.reportFor(w.DispatchID, verdict)
 		case errors.Is(err, errGone), errors.Is(err, protocol.ErrSessionDamaged):
 			h.reportFor(w.DispatchID, failure(err))
-		case !errors.Is(err, protocol.ErrHostDraining): // which leaves it to the next host
+		case !errors.Is(err, protocol.ErrHostDraining): // a host that is draining leaves the report to the next one
 			h.env.After(backoff(delay), func() { h.awaitTurn(w, backoff(delay)) })
 		}
 	}

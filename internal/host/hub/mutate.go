@@ -43,7 +43,7 @@ func (h *Hub) mutate(attempt journal.Attempt, decide decision, finish func(*stat
 func (h *Hub) decideOnce(attempt journal.Attempt, decide decision) (*state.Event, error) {
 	step := &state.Step{View: h.store.decidedView(), Now: h.env.Now(), NewID: h.env.NewID, Agent: h.agent, LoadError: h.loadError, MaxHops: h.MaxHops}
 	if m := attempt.Mutation; m != nil {
-		h.watchSessions() // before any agent is checked up, so that no removal is missed
+		h.watchSessions() // before any agent is looked up, so that no removal is missed
 		first, recorded, err := step.Recorded(m.Operation, m.ID)
 		if err != nil {
 			return nil, err

@@ -194,7 +194,7 @@ func (h *Hub) retryLater(q *queue, cause error) {
 		return
 	case errors.Is(cause, protocol.ErrLimitExceeded):
 		answerAll(nil) // the dispatch stands, and its spec follows when there is room
-	case !errors.Is(cause, protocol.ErrNotFound): // or else the next attempt finds the removal done
+	case !errors.Is(cause, protocol.ErrNotFound): // on not_found a removal is under way, so senders wait for the next attempt
 		answerAll(cause)
 	}
 	if !h.draining {

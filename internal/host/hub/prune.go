@@ -50,7 +50,7 @@ func (h *Hub) Prune(in *protocol.HubPruneInput, reply runner.Reply[protocol.HubP
 // endPruning deletes what is left of the new log, and starts the operations that were held.
 func (h *Hub) endPruning() {
 	if h.store.checked {
-		_ = h.env.FS.RemoveAll(h.path(newDir)) // or else by the next host
+		_ = h.env.FS.RemoveAll(h.path(newDir)) // if this fails, the next host deletes it
 	}
 	held := h.held
 	h.pruning, h.held, h.used = false, nil, true

@@ -173,8 +173,8 @@ func (e *Event) Deliveries() []Delivery {
 }
 
 // The ids that the hub makes are random, and stored in the event that needs
-// them. So no client can have used one, and a delivery that is repeated has the
-// same. A card's id starts with its mail's hop, which thus outlasts the mail.
+// them. So no client can have used one, and a repeated delivery has the same id.
+// A card's id includes its mail's hop count, which is thus known even after the mail is pruned.
 const (
 	cardPrefix = "card:"
 	specPrefix = "spec:"
@@ -200,7 +200,8 @@ func jobKey(id string) string           { return idKey(protocol.OpJobCreate.Name
 func taskKey(id string) string          { return idKey(protocol.OpTaskCreate.Name, id) }
 func dispatchKey(id string) string      { return idKey(protocol.OpTaskDispatch.Name, id) }
 
-// Lists are read by counting: every channel, every job, a channel's posts, a job's events.
+// Each item of a list has its number in its key, so a list is read by counting up.
+// The lists are all channels, all jobs, a channel's posts and a job's events.
 const (
 	channelList = "channels"
 	jobList     = "jobs"

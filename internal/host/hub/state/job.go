@@ -6,7 +6,7 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// Queries of jobs and tasks. They read the log, so they are the same for a job that has finished.
+// Queries of jobs and tasks read the log, so they also work for a finished job, which the state no longer holds.
 
 const (
 	jobHint  = "job.list shows those that exist"

@@ -69,7 +69,7 @@ func (p *Pruning) Scan(e *Event) {
 	}
 }
 
-// keepsJob decides at a job's first event, once for all of them.
+// keepsJob reports whether an event's job stays. It decides at the job's first event, for all its events.
 func (p *Pruning) keepsJob(e *Event) bool {
 	id := e.Job.JobID
 	if job := p.latestJobs[id]; e.Type == JobCreated && job.Status() == protocol.JobActive {
