@@ -2,9 +2,6 @@ package protocol
 
 import (
 	"encoding/json"
-	"slices"
-
-	"github.com/runtimehost/runtime-host/protocol/internal/codec"
 )
 
 // AgentInfo is what the host knows of an acp session's agent.
@@ -22,7 +19,70 @@ type AgentInfo struct {
 	Modes  []Choice `json:"modes,omitzero"`
 	Model  string   `json:"model,omitzero"`
 	Models []Choice `json:"models,omitzero"`
+	// Title is the agent's name for the conversation.
+	Title string        `json:"title,omitzero"`
+	Usage *ContextUsage `json:"usage,omitzero"`
+	// Commands are those that a message can start with, after a slash.
+	Commands []AgentCommand `json:"commands,omitzero"`
+	// Options are the agent's config options, with their values in effect.
+	Options     []ConfigOption `json:"options,omitzero"`
+	AuthMethods []AuthMethod   `json:"authMethods,omitzero"`
+	// Capabilities is the agent's agentCapabilities, as it sent them.
+	Capabilities json.RawMessage `json:"capabilities,omitzero"`
+	// Meta joins the _meta with which the agent answered initialize, and opened the conversation.
+	Meta json.RawMessage `json:"meta,omitzero"`
 }
+
+// ContextUsage says how many tokens of its context an agent has used, and what the conversation has cost so far.
+type ContextUsage struct {
+	Used int64 `json:"used"`
+	Size int64 `json:"size"`
+	Cost *Cost `json:"cost,omitzero"`
+}
+
+// Cost is an amount of money. Its Currency is a code such as USD.
+type Cost struct {
+	Amount   float64 `json:"amount"`
+	Currency string  `json:"currency"`
+}
+
+// TokenUsage is what an agent counts at the end of a prompt.
+type TokenUsage struct {
+	TotalTokens       int64            `json:"totalTokens"`
+	InputTokens       int64            `json:"inputTokens"`
+	OutputTokens      int64            `json:"outputTokens"`
+	ThoughtTokens     *int64           `json:"thoughtTokens,omitzero"`
+	CachedReadTokens  *int64           `json:"cachedReadTokens,omitzero"`
+	CachedWriteTokens *int64           `json:"cachedWriteTokens,omitzero"`
+	Meta              *json.RawMessage `json:"_meta,omitzero"`
+}
+
+// AgentCommand is a slash command.
+type AgentCommand struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Input       *CommandInput `json:"input,omitzero"`
+}
+
+// CommandInput says what may follow a command's name.
+type CommandInput struct {
+	Hint string `json:"hint"`
+}
+
+// AuthMethod is a way to log in.
+type AuthMethod struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitzero"`
+	// Type is "terminal" for a login that a person does by running the agent's command with Args and Env added.
+	Type string          `json:"type,omitzero"`
+	Args []string        `json:"args,omitzero"`
+	Env  Env             `json:"env,omitzero"`
+	Meta json.RawMessage `json:"_meta,omitzero"`
+}
+
+// AuthTerminal is the type of an [AuthMethod] that the host can't use by itself.
+const AuthTerminal = "terminal"
 
 // Choice is a mode or a model that an agent offers.
 type Choice struct {
@@ -43,113 +103,4 @@ func (u *AgentUpdate) Notice() (severity, text string, ok bool) {
 		notice.Title += ": " + notice.Description
 	}
 	return notice.Severity, notice.Title, true
-}
-
-// Permissions says who answers an agent's requests for permission.
-type Permissions string
-
-// The policies.
-const (
-	PermissionsAsk   Permissions = "ask"
-	PermissionsAllow Permissions = "allow"
-	PermissionsDeny  Permissions = "deny"
-)
-
-// Values lists the policies.
-func (Permissions) Values() []Permissions {
-	return []Permissions{PermissionsAsk, PermissionsAllow, PermissionsDeny}
-}
-
-// Interaction is an agent's open question. Any client may answer it.
-type Interaction struct {
-	InteractionID string              `json:"interactionId"`
-	TurnID        string              `json:"turnId"`
-	Kind          string              `json:"kind"`
-	ToolCall      json.RawMessage     `json:"toolCall"`
-	Options       []InteractionOption `json:"options"`
-}
-
-// InteractionPermission is the kind of a request for permission.
-const InteractionPermission = "permission"
-
-// InteractionOption is one possible answer.
-type InteractionOption struct {
-	OptionID string `json:"optionId"`
-	Name     string `json:"name"`
-	Kind     string `json:"kind"`
-}
-
-// Kinds of [InteractionOption], as the Agent Client Protocol names them.
-const (
-	OptionAllowOnce    = "allow_once"
-	OptionAllowAlways  = "allow_always"
-	OptionRejectOnce   = "reject_once"
-	OptionRejectAlways = "reject_always"
-)
-
-// Option returns the first option of a kind.
-func (i Interaction) Option(kind string) (InteractionOption, bool) {
-	at := slices.IndexFunc(i.Options, func(o InteractionOption) bool { return o.Kind == kind })
-	if at < 0 {
-		return InteractionOption{}, false
-	}
-	return i.Options[at], true
-}
-
-// Hook is a program that observes a session's turns.
-type Hook struct {
-	Name    string   `json:"name" is:"id"`
-	Command []string `json:"command" is:"argument"`
-	// On defaults to both phases.
-	On []HookPhase `json:"on,omitzero"`
-}
-
-// RunsAt reports whether the hook belongs to a phase.
-func (h Hook) RunsAt(phase HookPhase) bool { return h.On == nil || slices.Contains(h.On, phase) }
-
-func (h *Hook) check() *codec.FieldError {
-	if len(h.Command) == 0 || h.Command[0] == "" {
-		return codec.Invalid("must name a program").In("command")
-	}
-	return nil
-}
-
-func checkHooks(hooks []Hook) *codec.FieldError {
-	if len(hooks) > MaxHooks {
-		return codec.TooLarge("lists %d hooks, and the limit is %d", len(hooks), MaxHooks).In("hooks")
-	}
-	for i, hook := range hooks {
-		if slices.ContainsFunc(hooks[:i], func(h Hook) bool { return h.Name == hook.Name }) {
-			return codec.Invalid("has the name %q twice; give each hook its own", hook.Name).In("hooks")
-		}
-	}
-	return nil
-}
-
-// HookPhase says when a hook runs.
-type HookPhase string
-
-// The phases.
-const (
-	PhaseStart HookPhase = "start"
-	PhaseStop  HookPhase = "stop"
-)
-
-// Values lists the phases.
-func (HookPhase) Values() []HookPhase { return []HookPhase{PhaseStart, PhaseStop} }
-
-// HookResult says how a hook ended.
-type HookResult string
-
-// The results.
-const (
-	HookOK       HookResult = "ok"
-	HookFailed   HookResult = "failed"
-	HookTimedOut HookResult = "timed_out"
-	HookSkipped  HookResult = "skipped"
-)
-
-// Values lists the results.
-func (HookResult) Values() []HookResult {
-	return []HookResult{HookOK, HookFailed, HookTimedOut, HookSkipped}
 }

@@ -11,8 +11,11 @@ var wire codec.Codec
 
 func init() {
 	wire = codec.Codec{
-		Raw:         reflect.TypeFor[Raw](),
-		Union:       codec.Union{Type: reflect.TypeFor[Event](), JSON: eventJSON, Decode: decodeEvent},
+		Raw: reflect.TypeFor[Raw](),
+		Unions: []codec.Union{
+			{Type: reflect.TypeFor[Event](), JSON: eventJSON, Decode: decodeEvent},
+			{Type: reflect.TypeFor[Item](), JSON: itemJSON, Decode: decodeItem},
+		},
 		CheckString: checkString,
 		CheckObject: checkObject,
 	}

@@ -17,7 +17,7 @@ type Content struct {
 	Quotes      []Quote      `json:"quotes,omitzero"`
 }
 
-// Attachment points to a file in the session's working directory.
+// Attachment points to a file in the session's working directory, or to a blob.
 type Attachment struct {
 	Kind     string        `json:"kind" is:"filled"`
 	Name     string        `json:"name"`
@@ -26,7 +26,7 @@ type Attachment struct {
 	Ref      AttachmentRef `json:"ref"`
 }
 
-// AttachmentRef says where an attachment is. The file need not exist.
+// AttachmentRef says where an attachment is. For a blob, RelativePath is its id.
 type AttachmentRef struct {
 	Kind         RefKind `json:"kind"`
 	RelativePath string  `json:"relativePath" is:"inside"`
@@ -35,11 +35,14 @@ type AttachmentRef struct {
 // RefKind is the kind of an [AttachmentRef].
 type RefKind string
 
-// RefWorkspaceFile is a path relative to the session's cwd.
-const RefWorkspaceFile RefKind = "workspace_file"
+// The kinds.
+const (
+	RefWorkspaceFile RefKind = "workspace_file" // a path relative to the session's cwd, which need not exist
+	RefBlob          RefKind = "blob"           // the id that blob.put gave
+)
 
 // Values lists the kinds.
-func (RefKind) Values() []RefKind { return []RefKind{RefWorkspaceFile} }
+func (RefKind) Values() []RefKind { return []RefKind{RefWorkspaceFile, RefBlob} }
 
 // Quote is earlier text that a message refers to.
 type Quote struct {

@@ -19,6 +19,8 @@ const (
 	FeatureHub       = "hub"
 	FeatureSummaries = "summaries" // host.subscribe
 	FeatureRestart   = "restart"   // host.restart
+	// FeatureConversation is conversation.read, blobs, questions, config options, and the later fields of session.update.
+	FeatureConversation = "conversation"
 )
 
 // Variables that a host adds to the environment of its children.

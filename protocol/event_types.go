@@ -11,6 +11,7 @@ var eventBodies = []EventBody{
 	(*SessionUpdated)(nil),
 	(*SessionStateChanged)(nil),
 	(*AgentChanged)(nil),
+	(*AgentStatus)(nil),
 	(*MessageQueued)(nil),
 	(*QueueRetracted)(nil),
 	(*QueueReordered)(nil),
@@ -23,10 +24,15 @@ var eventBodies = []EventBody{
 	(*Output)(nil),
 	(*OutputDropped)(nil),
 	(*ToolCall)(nil),
+	(*ToolProgress)(nil),
 	(*Plan)(nil),
 	(*AgentUpdate)(nil),
+	(*AgentNotification)(nil),
+	(*AgentLog)(nil),
 	(*InteractionOpened)(nil),
 	(*InteractionClosed)(nil),
+	(*LateInteractionOpened)(nil),
+	(*LateInteractionClosed)(nil),
 	(*HookFinished)(nil),
 	(*TurnStopping)(nil),
 	(*TurnFinalizing)(nil),
@@ -46,16 +52,13 @@ type SessionCreated struct {
 // SessionUpdated records a change of options.
 type SessionUpdated struct {
 	Session Session `json:"session"`
+	// SecretsRef is set if the session's secrets have been replaced.
+	SecretsRef string `json:"secretsRef,omitzero"`
 }
 
 // SessionStateChanged records that an agent came (idle) or went (parked), or a kill (aborted).
 type SessionStateChanged struct {
 	State SessionState `json:"state"`
-}
-
-// AgentChanged replaces [Session.Agent].
-type AgentChanged struct {
-	Agent AgentInfo `json:"agent"`
 }
 
 // MessageQueued adds an entry to the queue.
@@ -134,8 +137,12 @@ type SteeringMessage struct {
 type Output struct {
 	TurnID string `json:"turnId"`
 	Stream string `json:"stream"`
-	Text   string `json:"text,omitzero"`
-	Base64 string `json:"base64,omitzero"`
+	// AgentMessageID is the agent's id of the message that the text belongs to.
+	AgentMessageID string `json:"agentMessageId,omitzero"`
+	// Meta is the _meta of the agent's chunks.
+	Meta   *json.RawMessage `json:"meta,omitzero"`
+	Text   string           `json:"text,omitzero"`
+	Base64 string           `json:"base64,omitzero"`
 }
 
 // Bytes returns the output in whichever form it came.
@@ -162,59 +169,9 @@ type OutputDropped struct {
 	Bytes  int64  `json:"bytes"`
 }
 
-// ToolCall is an agent's new tool call or an update of one, with the fields that it sent.
-type ToolCall struct {
-	TurnID     string          `json:"turnId"`
-	ToolCallID string          `json:"toolCallId"`
-	Title      string          `json:"title,omitzero"`
-	Kind       string          `json:"kind,omitzero"`
-	Status     string          `json:"status,omitzero"`
-	Content    json.RawMessage `json:"content,omitzero"`
-	Locations  json.RawMessage `json:"locations,omitzero"`
-	RawInput   json.RawMessage `json:"rawInput,omitzero"`
-	RawOutput  json.RawMessage `json:"rawOutput,omitzero"`
-}
-
-// Plan is an agent's plan, as it sent it.
-type Plan struct {
-	TurnID  string          `json:"turnId"`
-	Entries json.RawMessage `json:"entries"`
-}
-
-// AgentUpdate is any other update, as the agent sent it.
-type AgentUpdate struct {
-	TurnID string          `json:"turnId,omitzero"`
-	Update json.RawMessage `json:"update"`
-}
-
-// InteractionOpened records an agent's question.
-type InteractionOpened struct {
-	Interaction Interaction `json:"interaction"`
-}
-
-// InteractionClosed records a question's end.
-type InteractionClosed struct {
-	InteractionID string             `json:"interactionId"`
-	Outcome       InteractionOutcome `json:"outcome"`
-	OptionID      string             `json:"optionId,omitzero"`
-}
-
-// InteractionOutcome says how a question ended.
-type InteractionOutcome string
-
-// The ends of a question.
-const (
-	InteractionAnswered  InteractionOutcome = "answered"
-	InteractionCancelled InteractionOutcome = "cancelled"
-)
-
-// Values lists the outcomes.
-func (InteractionOutcome) Values() []InteractionOutcome {
-	return []InteractionOutcome{InteractionAnswered, InteractionCancelled}
-}
-
 // HookFinished records one hook's result.
 type HookFinished struct {
+	// TurnID is empty for a hook of the phase waiting that ends outside its turn.
 	TurnID   string     `json:"turnId"`
 	Name     string     `json:"name"`
 	Phase    HookPhase  `json:"phase"`
@@ -249,9 +206,6 @@ func (*SessionUpdated) EventType() string { return "session_updated" }
 func (*SessionStateChanged) EventType() string { return "session_state" }
 
 // EventType implements [EventBody].
-func (*AgentChanged) EventType() string { return "agent_changed" }
-
-// EventType implements [EventBody].
 func (*MessageQueued) EventType() string { return "message_queued" }
 
 // EventType implements [EventBody].
@@ -283,21 +237,6 @@ func (*Output) EventType() string { return "output" }
 
 // EventType implements [EventBody].
 func (*OutputDropped) EventType() string { return "output_dropped" }
-
-// EventType implements [EventBody].
-func (*ToolCall) EventType() string { return "tool_call" }
-
-// EventType implements [EventBody].
-func (*Plan) EventType() string { return "plan" }
-
-// EventType implements [EventBody].
-func (*AgentUpdate) EventType() string { return "agent_update" }
-
-// EventType implements [EventBody].
-func (*InteractionOpened) EventType() string { return "interaction_opened" }
-
-// EventType implements [EventBody].
-func (*InteractionClosed) EventType() string { return "interaction_closed" }
 
 // EventType implements [EventBody].
 func (*HookFinished) EventType() string { return "hook_finished" }

@@ -133,7 +133,8 @@ var fuzzedInputs = []fuzzedInput{
 	inputOf(protocol.OpTaskReport), inputOf(protocol.OpTaskQuery), inputOf(protocol.OpTaskCurrent),
 	inputOf(protocol.OpTurnStart), inputOf(protocol.OpSubmit), inputOf(protocol.OpMessageQuery),
 	inputOf(protocol.OpTurnQuery), inputOf(protocol.OpTurnWait), inputOf(protocol.OpTurnList),
-	inputOf(protocol.OpTurnStop), inputOf(protocol.OpTurnInterrupt),
+	inputOf(protocol.OpTurnStop), inputOf(protocol.OpTurnInterrupt), inputOf(protocol.OpConversationRead),
+	inputOf(protocol.OpBlobPut), inputOf(protocol.OpBlobGet), inputOf(protocol.OpBackendList), inputOf(protocol.OpBackendProbe),
 }
 
 // FuzzRequest checks that an accepted input is in its final form: sent again,
@@ -208,7 +209,10 @@ func fillInput(v reflect.Value, rule string, optional bool) {
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fillInput(v.Index(0), rule, optional)
 	case reflect.Map:
-		v.Set(reflect.ValueOf(protocol.Env{"A": "b"}))
+		item := reflect.New(v.Type().Elem()).Elem()
+		fillInput(item, "", optional)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.ValueOf("A"), item)
 	case reflect.Int, reflect.Int64:
 		v.SetInt(5)
 	case reflect.String:

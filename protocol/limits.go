@@ -19,6 +19,11 @@ const (
 	MaxSubscriptions = 4096 // on one connection
 	MaxHooks         = 64
 	OutputTailBytes  = 64 << 10 // kept of the output past maxOutputBytes
+	MaxBlobBytes     = 10 << 20
+	MaxMetadataBytes = 16 << 10 // a session's keys and values together
+	MaxConfigBytes   = 16 << 10 // likewise
+	SummaryTextBytes = 200      // kept of a message or a question in a Summary
+	MaxTitleBytes    = 1 << 10
 )
 
 // Defaults of a session's options.

@@ -36,8 +36,11 @@ type HostRestartInput struct {
 	OnlyIfNewer bool `json:"onlyIfNewer,omitzero"`
 }
 
-// HostSubscribeInput has no fields yet.
-type HostSubscribeInput struct{}
+// HostSubscribeInput follows every session.
+type HostSubscribeInput struct {
+	// Details adds what a [Summary] leaves out. The host then reads every session.
+	Details bool `json:"details,omitzero"`
+}
 
 // HostSubscribeResult lists every session. A [SummaryFrame] follows for each
 // change; a slow reader gets only the latest of each session.

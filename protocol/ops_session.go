@@ -59,12 +59,17 @@ type SessionCreateInput struct {
 	IdleTTLMs       *int64      `json:"idleTtlMs,omitzero"`
 	ParentSessionID string      `json:"parentSessionId,omitzero" is:"uuid"`
 	// Hooks defaults to those of the root's config file.
-	Hooks        []Hook  `json:"hooks,omitzero"`
-	HookBudgetMs *int64  `json:"hookBudgetMs,omitzero"`
-	Access       *Access `json:"access,omitzero"`
-	HubTools     bool    `json:"hubTools,omitzero"`
-	Mode         string  `json:"mode,omitzero" is:"filled"`
-	Model        string  `json:"model,omitzero" is:"filled"`
+	Hooks        []Hook   `json:"hooks,omitzero"`
+	HookBudgetMs *int64   `json:"hookBudgetMs,omitzero"`
+	Access       *Access  `json:"access,omitzero"`
+	HubTools     bool     `json:"hubTools,omitzero"`
+	Mode         string   `json:"mode,omitzero" is:"filled"`
+	Model        string   `json:"model,omitzero" is:"filled"`
+	Config       Config   `json:"config,omitzero"`
+	AuthMethod   string   `json:"authMethod,omitzero" is:"name"`
+	Questions    bool     `json:"questions,omitzero"`
+	Title        string   `json:"title,omitzero" is:"title"`
+	Metadata     Metadata `json:"metadata,omitzero"`
 }
 
 func (in *SessionCreateInput) check() *codec.FieldError {
@@ -75,7 +80,10 @@ func (in *SessionCreateInput) check() *codec.FieldError {
 		for _, option := range []struct {
 			name string
 			set  bool
-		}{{"hubTools", in.HubTools}, {"mode", in.Mode != ""}, {"model", in.Model != ""}} {
+		}{
+			{"hubTools", in.HubTools}, {"mode", in.Mode != ""}, {"model", in.Model != ""},
+			{"config", len(in.Config) > 0}, {"authMethod", in.AuthMethod != ""}, {"questions", in.Questions},
+		} {
 			if option.set {
 				return codec.Invalid("is for the acp backend, not %s; leave it out", in.Backend.Kind).In(option.name)
 			}
@@ -99,6 +107,19 @@ type SessionUpdateInput struct {
 	OnFailure    OnFailure   `json:"onFailure,omitzero"`
 	Mode         string      `json:"mode,omitzero" is:"filled"`
 	Model        string      `json:"model,omitzero" is:"filled"`
+	Config       Config      `json:"config,omitzero"`
+	// AuthMethod and Title are removed by an empty string.
+	AuthMethod *string  `json:"authMethod,omitzero" is:"title"`
+	Title      *string  `json:"title,omitzero" is:"title"`
+	Questions  *bool    `json:"questions,omitzero"`
+	Metadata   Metadata `json:"metadata,omitzero"`
+	Name       string   `json:"name,omitzero" is:"name"`
+	Archived   *bool    `json:"archived,omitzero"`
+	// Cwd, Env and the two limits hold from the next turn. Env replaces the session's whole environment.
+	Cwd            string `json:"cwd,omitzero" is:"absolute"`
+	Env            Env    `json:"env,omitzero" secret:"true"`
+	TurnTimeoutMs  *int64 `json:"turnTimeoutMs,omitzero"`
+	MaxOutputBytes *int64 `json:"maxOutputBytes,omitzero"`
 }
 
 func (in *SessionUpdateInput) check() *codec.FieldError {
@@ -127,6 +148,8 @@ type SessionReviveInput struct {
 	SessionID string `json:"sessionId" is:"uuid"`
 	// Fresh starts a new conversation instead of resuming the last.
 	Fresh bool `json:"fresh,omitzero"`
+	// Login has the agent that this starts log in by the session's authMethod, before it asks to.
+	Login bool `json:"login,omitzero"`
 }
 
 // SessionQueryInput names a session by id or by name.
@@ -144,8 +167,11 @@ func (in *SessionQueryInput) check() *codec.FieldError {
 	return nil
 }
 
-// SessionListInput has no fields yet.
-type SessionListInput struct{}
+// SessionListInput asks for every session.
+type SessionListInput struct {
+	// Details adds what a [Summary] leaves out. The host then reads every session.
+	Details bool `json:"details,omitzero"`
+}
 
 // SessionListResult lists the sessions, oldest first, as in a [Summary].
 type SessionListResult struct {
@@ -171,6 +197,20 @@ type InteractionAnswerInput struct {
 	SessionID     string `json:"sessionId" is:"uuid"`
 	InteractionID string `json:"interactionId" is:"id"`
 	OptionID      string `json:"optionId"`
+	// Content fills in a form that is accepted. It is recorded in the ledger.
+	Content *FormContent `json:"content,omitzero"`
+}
+
+func (in *InteractionAnswerInput) check() *codec.FieldError {
+	if in.Content != nil && len(*in.Content) == 0 {
+		in.Content = nil
+	}
+	if in.Content != nil {
+		if err := checkMapSize(*in.Content, MaxMessageBytes); err != nil {
+			return codec.TooLarge("is past the limit of 1 MiB; give shorter answers").In("content")
+		}
+	}
+	return nil
 }
 
 // SubscriptionOpenInput follows a session's ledger.

@@ -89,7 +89,8 @@ type TurnStopInput struct {
 	Origin
 	SessionID string `json:"sessionId" is:"uuid"`
 	TurnID    string `json:"turnId" is:"id"`
-	RunID     string `json:"runId" is:"id"`
+	// RunID, if given, must be the turn's.
+	RunID string `json:"runId,omitzero" is:"id"`
 }
 
 // TurnInterruptInput retracts every entry and cancels the run, in one step.

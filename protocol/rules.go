@@ -99,6 +99,10 @@ func checkRule(rule, s string) (string, *codec.FieldError) {
 		if strings.ContainsRune(s, 0) {
 			return s, codec.Invalid("holds a NUL character, which no argument can")
 		}
+	case "title":
+		if len(s) > MaxTitleBytes {
+			return s, codec.TooLarge("holds %d bytes, and the limit is 1 KiB; keep longer text in metadata", len(s))
+		}
 	case "glob":
 		if _, err := path.Match(s, ""); err != nil || s == "" {
 			return s, codec.Invalid("is %q, which is no pattern; use *, ? and [a-z]", codec.Clip(s))
@@ -130,4 +134,15 @@ func IsUUID(s string) bool {
 		}
 	}
 	return true
+}
+
+func checkMapSize[V ~string | ~[]byte](m map[string]V, limit int) *codec.FieldError {
+	size := 0
+	for key, value := range m {
+		size += len(key) + len(value)
+	}
+	if size > limit {
+		return codec.TooLarge("would hold %d bytes, and the limit is %d KiB; an empty string removes a key", size, limit>>10)
+	}
+	return nil
 }

@@ -31,11 +31,27 @@ type Session struct {
 	// Mode and Model are the client's choice; they apply from the next prompt on.
 	Mode  string `json:"mode,omitzero"`
 	Model string `json:"model,omitzero"`
+	// Config is chosen and applied likewise, after the model.
+	Config Config `json:"config,omitzero"`
+	// AuthMethod is how the host logs in when the agent wants a login.
+	AuthMethod string `json:"authMethod,omitzero"`
+	// Questions lets the agent ask its user questions.
+	Questions bool `json:"questions,omitzero"`
+	// Title and Metadata are the app's own.
+	Title    string   `json:"title,omitzero"`
+	Metadata Metadata `json:"metadata,omitzero"`
+	// Archived is true until an update or a new message undoes it.
+	Archived bool `json:"archived,omitzero"`
 	// Agent is what an acp session's agent last said of itself.
 	Agent *AgentInfo `json:"agent,omitzero"`
 	// Resident is true while an acp session's child lives, during a turn too.
 	Resident bool `json:"resident,omitzero"`
 }
+
+// Metadata is an app's notes on a session. An update merges it, and an empty string removes a key.
+type Metadata map[string]string
+
+func (m *Metadata) check() *codec.FieldError { return checkMapSize(*m, MaxMetadataBytes) }
 
 // SessionState says what a session is doing.
 type SessionState string
@@ -142,10 +158,14 @@ type Access struct {
 
 // Summary is what a list of sessions shows of one.
 type Summary struct {
-	// Session leaves out the agent's lists of modes and models, which can be long.
+	// Session leaves out what can be long, unless details were asked for: the metadata, and the agent's lists, capabilities and meta.
 	Session  Session  `json:"session"`
 	Queued   int      `json:"queued"`
 	PausedBy PausedBy `json:"pausedBy,omitzero"`
 	// Turn is the latest one; waiting_for_user marks a session that needs an answer.
 	Turn *Turn `json:"turn,omitzero"`
+	// Running is the start of the message whose turn is on.
+	Running string `json:"running,omitzero"`
+	// Asking is the start of the oldest open question, or names the call that waits for permission.
+	Asking string `json:"asking,omitzero"`
 }

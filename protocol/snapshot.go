@@ -1,6 +1,10 @@
 package protocol
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
+)
 
 // Snapshot is a session as of event Seq.
 type Snapshot struct {
@@ -9,29 +13,42 @@ type Snapshot struct {
 	Queue        Queue         `json:"queue"`
 	Turn         *Turn         `json:"turn,omitzero"` // the latest one
 	Interactions []Interaction `json:"interactions,omitzero"`
+	// LateInteractions were opened between turns, and stay open through later ones.
+	LateInteractions []Interaction `json:"lateInteractions,omitzero"`
 }
 
 // Clone returns a copy that later calls of Apply on either side leave alone.
 func (s Snapshot) Clone() Snapshot {
 	s.Queue.Steering = append([]Entry{}, s.Queue.Steering...)
 	s.Queue.Followup = append([]Entry{}, s.Queue.Followup...)
-	s.Interactions = slices.Clone(s.Interactions)
+	s.Interactions, s.LateInteractions = slices.Clone(s.Interactions), slices.Clone(s.LateInteractions)
 	if s.Turn != nil {
 		s.Turn = new(*s.Turn)
 	}
 	return s
 }
 
-// Summary returns what a list of sessions shows of this one.
+// OpenInteractions lists all that waits for an answer, the late ones first.
+func (s Snapshot) OpenInteractions() []Interaction {
+	return slices.Concat(s.LateInteractions, s.Interactions)
+}
+
+// Summary returns what a list of sessions shows of this one, but for Running, which a snapshot can't tell.
 func (s Snapshot) Summary() Summary {
 	summary := Summary{Session: s.Session, Queued: s.Queue.Len(), PausedBy: s.Queue.PausedBy}
+	summary.Session.Metadata = nil
 	if s.Turn != nil {
 		summary.Turn = new(*s.Turn)
+		summary.Turn.Meta = nil
 	}
 	if s.Session.Agent != nil {
 		agent := *s.Session.Agent
-		agent.Modes, agent.Models = nil, nil
+		agent.Modes, agent.Models, agent.Commands, agent.Options = nil, nil, nil, nil
+		agent.AuthMethods, agent.Capabilities, agent.Meta = nil, nil, nil
 		summary.Session.Agent = &agent
+	}
+	if open := s.OpenInteractions(); len(open) > 0 {
+		summary.Asking = utf8cut.Clip(open[0].Subject(), SummaryTextBytes)
 	}
 	return summary
 }
@@ -52,6 +69,14 @@ func (s *Snapshot) Apply(e Event) {
 		s.Session = b.Session
 	case *AgentChanged:
 		s.Session.Agent = new(b.Agent)
+	case *AgentStatus:
+		s.Session.Agent = b.applyTo(s.Session.Agent)
+	case *MessageQueued, *TurnAdmitted:
+		s.Session.Archived = false
+	case *LateInteractionOpened:
+		s.LateInteractions = append(s.LateInteractions, b.Interaction)
+	case *LateInteractionClosed:
+		s.LateInteractions = withoutInteraction(s.LateInteractions, b.InteractionID)
 	case *SessionStateChanged:
 		s.Session.Resident = b.State == StateIdle
 		if b.State == StateAborted {
@@ -89,9 +114,8 @@ func (s *Snapshot) applyToTurn(e Event) {
 		s.Interactions = append(s.Interactions, b.Interaction)
 		s.Turn.Status = StatusWaitingForUser
 	case *InteractionClosed:
-		s.Interactions = slices.DeleteFunc(s.Interactions, func(i Interaction) bool { return i.InteractionID == b.InteractionID })
-		if len(s.Interactions) == 0 {
-			s.Interactions, s.Turn.Status = nil, StatusRunning
+		if s.Interactions = withoutInteraction(s.Interactions, b.InteractionID); s.Interactions == nil {
+			s.Turn.Status = StatusRunning
 		}
 	case *TurnFinalizing:
 		*s.Turn = b.Turn
@@ -99,6 +123,13 @@ func (s *Snapshot) applyToTurn(e Event) {
 	case *TurnEnded:
 		*s.Turn = b.Turn
 	}
+}
+
+func withoutInteraction(open []Interaction, id string) []Interaction {
+	if open = slices.DeleteFunc(open, func(i Interaction) bool { return i.InteractionID == id }); len(open) == 0 {
+		return nil
+	}
+	return open
 }
 
 func (q *Queue) apply(e Event) {

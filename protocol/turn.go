@@ -1,6 +1,9 @@
 package protocol
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Turn is the work that one message starts. RunID names its execution.
 type Turn struct {
@@ -16,9 +19,16 @@ type Turn struct {
 	AbortSource  AbortSource  `json:"abortSource,omitzero"`
 	StopReason   string       `json:"stopReason,omitzero"`
 	Message      string       `json:"message,omitzero"`
-	AdmittedAt   time.Time    `json:"admittedAt"`
-	StartedAt    time.Time    `json:"startedAt,omitzero"`
-	EndedAt      time.Time    `json:"endedAt,omitzero"`
+	// AuthRequired marks a turn that failed because the agent wants a login.
+	AuthRequired bool        `json:"authRequired,omitzero"`
+	Usage        *TokenUsage `json:"usage,omitzero"`
+	// CostSoFar is the conversation's cost, as the agent last told it during this turn.
+	CostSoFar *Cost `json:"costSoFar,omitzero"`
+	// Meta is the _meta of the agent's answer to the prompt.
+	Meta       *json.RawMessage `json:"meta,omitzero"`
+	AdmittedAt time.Time        `json:"admittedAt"`
+	StartedAt  time.Time        `json:"startedAt,omitzero"`
+	EndedAt    time.Time        `json:"endedAt,omitzero"`
 }
 
 // TurnStatus says how far a turn has come.

@@ -76,6 +76,11 @@ func (g *generator) fill(v reflect.Value, path string, counts bool) {
 		g.fill(reflect.ValueOf(&p.EventHeader).Elem(), path, counts)
 		g.fill(body.Elem(), path, counts)
 		p.Body = body.Interface().(EventBody)
+	case *Item:
+		body := reflect.New(reflect.TypeOf(pick(g, ItemBodies()...)).Elem())
+		g.fill(reflect.ValueOf(&p.ItemHeader).Elem(), path, counts)
+		g.fill(body.Elem(), path, counts)
+		p.Body = body.Interface().(ItemBody)
 	case *bool:
 		*p = g.IntN(2) == 0
 		note(func() { *p = !*p })

@@ -47,6 +47,8 @@ var (
 	timeType  = reflect.TypeFor[time.Time]()
 	jsonType  = reflect.TypeFor[json.RawMessage]()
 	eventType = reflect.TypeFor[protocol.Event]()
+	// configType has values that Go holds as JSON, but that are only ever strings and booleans.
+	configType = reflect.TypeFor[protocol.Config]()
 )
 
 // renamed holds the names that would shadow a JavaScript global, or say too little without their package.
@@ -54,6 +56,12 @@ var renamed = map[string]string{"Error": "Refusal", "Code": "ErrorCode", "Event"
 
 func buildModel(src *source) (*model, error) {
 	m := &model{src: src, byType: map[reflect.Type]*definition{}, operations: protocol.Operations()}
+	items := m.define(reflect.TypeFor[protocol.Item](), "")
+	items.doc = "One thing to draw in a conversation, told apart by `kind`. Skip the kinds that you don't know."
+	for _, body := range protocol.ItemBodies() {
+		d := m.addMember(items, reflect.TypeOf(body).Elem(), "Item", "kind", body.ItemKind())
+		d.fields = append(m.fieldsOf(reflect.TypeFor[protocol.ItemHeader]()), d.fields...)
+	}
 	events := m.define(eventType, "")
 	events.doc = "One line of a session's ledger, told apart by `type`. Ignore the types that you don't know."
 	for _, body := range protocol.EventBodies() {
@@ -119,7 +127,7 @@ func (m *model) visit(t reflect.Type) {
 				d.values = append(d.values, value.String())
 			}
 		}
-	case reflect.Bool, reflect.Int, reflect.Int64, reflect.Interface:
+	case reflect.Bool, reflect.Int, reflect.Int64, reflect.Float64, reflect.Interface:
 	default:
 		m.err = fmt.Errorf("a %s has no form in TypeScript or the schema yet", t)
 	}

@@ -63,6 +63,8 @@ func (m *model) schemaOf(d *definition) object {
 		return object{"oneOf": members}
 	case d.values != nil:
 		return object{"type": "string", "enum": d.values}
+	case d.goType == configType:
+		return object{"type": "object", "additionalProperties": object{"anyOf": []object{{"type": "string"}, {"type": "boolean"}}}}
 	case d.goType.Kind() == reflect.Map:
 		return object{"type": "object", "additionalProperties": m.schemaOfType(d.goType.Elem(), "")}
 	}
@@ -99,6 +101,8 @@ func (m *model) schemaOfType(t reflect.Type, rule string) object {
 		return m.schemaOfType(t.Elem(), rule)
 	case t.Kind() == reflect.Slice:
 		return object{"type": "array", "items": m.schemaOfType(t.Elem(), rule)}
+	case t.Kind() == reflect.Float64:
+		return object{"type": "number"}
 	case t.Kind() == reflect.Bool:
 		return object{"type": "boolean"}
 	case t.Kind() == reflect.String:

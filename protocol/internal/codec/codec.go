@@ -19,8 +19,8 @@ import "reflect"
 type Codec struct {
 	// Raw is a named []byte that holds one undecoded msgpack value. A field of type any decodes to it.
 	Raw reflect.Type
-	// Union is the type whose fields depend on one of them.
-	Union Union
+	// Unions are the types whose fields depend on one of them.
+	Unions []Union
 	// CheckString checks a string of an input against its type and its `is` tag, and returns its canonical form.
 	CheckString func(t reflect.Type, rule, s string) (string, *FieldError)
 	// CheckObject gets a pointer to each struct or map of an input, once that is filled.
@@ -34,4 +34,13 @@ type Union struct {
 	JSON func(value reflect.Value) ([]byte, error)
 	// Decode fills a value. Each call of read decodes the same bytes into another target.
 	Decode func(pointer any, read func(target any) *FieldError) *FieldError
+}
+
+func (c *Codec) union(t reflect.Type) *Union {
+	for i := range c.Unions {
+		if c.Unions[i].Type == t {
+			return &c.Unions[i]
+		}
+	}
+	return nil
 }

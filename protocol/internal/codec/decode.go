@@ -93,12 +93,6 @@ func (d *decoder) value(v reflect.Value, rule string) *FieldError {
 		return err
 	}
 	switch v.Type() {
-	case d.codec.Union.Type:
-		start := d.offset()
-		return d.codec.Union.Decode(v.Addr().Interface(), func(target any) *FieldError {
-			d.seek(start)
-			return d.value(reflect.ValueOf(target).Elem(), "")
-		})
 	case jsonType:
 		text, err := d.appendJSON(nil, 0)
 		v.SetBytes(text)
@@ -129,7 +123,12 @@ func (d *decoder) value(v reflect.Value, rule string) *FieldError {
 		return d.string(v, t, rule)
 	case reflect.Slice:
 		return d.list(v, t, rule)
-	case reflect.Map, reflect.Struct:
+	case reflect.Map:
+		return d.object(v, t)
+	case reflect.Struct:
+		if union := d.codec.union(v.Type()); union != nil {
+			return d.union(union, v)
+		}
 		return d.object(v, t)
 	}
 	return Invalid("can't be decoded into a %s", v.Type())

@@ -110,3 +110,11 @@ func (l *layout) describe() string {
 	}
 	return "the fields are " + strings.Join(names, ", ")
 }
+
+func (d *decoder) union(union *Union, v reflect.Value) *FieldError {
+	start := d.offset()
+	return union.Decode(v.Addr().Interface(), func(target any) *FieldError {
+		d.seek(start)
+		return d.value(reflect.ValueOf(target).Elem(), "")
+	})
+}

@@ -55,10 +55,6 @@ func (w *jsonWriter) value(v reflect.Value) {
 			w.note(err)
 		}
 		w.embed(text)
-	case w.codec.Union.Type:
-		text, err := w.codec.Union.JSON(v)
-		w.note(err)
-		w.embed(text)
 	default:
 		w.byKind(v)
 	}
@@ -96,6 +92,12 @@ func (w *jsonWriter) byKind(v reflect.Value) {
 		}
 		w.buf = append(w.buf, '}')
 	case reflect.Struct:
+		if union := w.codec.union(v.Type()); union != nil {
+			text, err := union.JSON(v)
+			w.note(err)
+			w.embed(text)
+			return
+		}
 		w.buf = append(w.buf, '{')
 		w.fields(v)
 		w.buf = append(w.buf, '}')

@@ -83,10 +83,6 @@ func (w *packer) value(v reflect.Value) {
 		w.json(v.Bytes())
 	case timeType:
 		w.note(w.lib.EncodeString(timeOf(v).Format(time.RFC3339Nano)))
-	case w.codec.Union.Type:
-		text, err := w.codec.Union.JSON(v)
-		w.note(err)
-		w.json(text)
 	default:
 		w.byKind(v)
 	}
@@ -122,7 +118,13 @@ func (w *packer) byKind(v reflect.Value) {
 			w.value(v.MapIndex(key))
 		}
 	case reflect.Struct:
-		w.object(v)
+		if union := w.codec.union(v.Type()); union != nil {
+			text, err := union.JSON(v)
+			w.note(err)
+			w.json(text)
+		} else {
+			w.object(v)
+		}
 	default:
 		w.note(fmt.Errorf("a %s has no form on the wire", v.Type()))
 	}

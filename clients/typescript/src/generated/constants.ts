@@ -1,6 +1,8 @@
 // Code generated from protocol/ by `make generate`. DO NOT EDIT.
 
+export const AUTH_TERMINAL = "terminal";
 export const CARD_TEXT = "You have new mail; read it with `runtime-host mail check`, or with your mail_check tool if you have one.";
+export const CONFIG_BOOLEAN = "boolean";
 export const DEFAULT_HOOK_BUDGET_MS = 3000;
 export const DEFAULT_MAX_HOPS = 25;
 export const DEFAULT_MAX_OUTPUT_BYTES = 268435456;
@@ -12,6 +14,8 @@ export const ENV_SESSION_ID = "RUNTIME_HOST_SESSION_ID";
 export const ENV_TURN_DIR = "RUNTIME_HOST_TURN_DIR";
 export const ENV_TURN_ID = "RUNTIME_HOST_TURN_ID";
 export const FEATURE_AGENTS = "agents";
+/** FeatureConversation is conversation.read, blobs, questions, config options, and the later fields of session.update. */
+export const FEATURE_CONVERSATION = "conversation";
 export const FEATURE_CORE = "core";
 export const FEATURE_HUB = "hub";
 /** host.restart */
@@ -19,11 +23,15 @@ export const FEATURE_RESTART = "restart";
 /** host.subscribe */
 export const FEATURE_SUMMARIES = "summaries";
 export const INTERACTION_PERMISSION = "permission";
+export const INTERACTION_QUESTION = "question";
 export const JOB_MAILBOX = "job:";
 /** a task fails for good with this many failures */
 export const MAX_ATTEMPTS = 3;
+export const MAX_BLOB_BYTES = 10485760;
 /** in one answer to mail.check */
 export const MAX_CHECKED_MAIL = 50;
+/** likewise */
+export const MAX_CONFIG_BYTES = 16384;
 /** a Content's attachments and quotes together */
 export const MAX_CONTENT_ITEMS = 1024;
 export const MAX_FRAME_BYTES = 16777216;
@@ -40,6 +48,8 @@ export const MAX_JOB_TASKS = 5000;
 export const MAX_LABEL_BYTES = 1024;
 /** a Content's strings together */
 export const MAX_MESSAGE_BYTES = 1048576;
+/** a session's keys and values together */
+export const MAX_METADATA_BYTES = 16384;
 export const MAX_NAME_LENGTH = 128;
 export const MAX_NESTING = 32;
 /** a session's options together, and any env */
@@ -53,10 +63,13 @@ export const MAX_SUBAGENT_DEPTH = 3;
 export const MAX_SUBAGENTS = 32;
 /** on one connection */
 export const MAX_SUBSCRIPTIONS = 4096;
+export const MAX_TITLE_BYTES = 1024;
 /** in one mailbox; reports are accepted past it */
 export const MAX_UNREAD_MAIL = 1000;
+export const OPTION_ACCEPT = "accept";
 export const OPTION_ALLOW_ALWAYS = "allow_always";
 export const OPTION_ALLOW_ONCE = "allow_once";
+export const OPTION_DECLINE = "decline";
 export const OPTION_REJECT_ALWAYS = "reject_always";
 export const OPTION_REJECT_ONCE = "reject_once";
 /** kept of the output past maxOutputBytes */
@@ -69,4 +82,11 @@ export const STREAM_STDOUT = "stdout";
 export const STREAM_THOUGHT = "thought";
 /** the JSON of an agent's update that is too large or too deep for an event */
 export const STREAM_UPDATE = "update";
+/** kept of a message or a question in a Summary */
+export const SUMMARY_TEXT_BYTES = 200;
+export const TOOL_CANCELLED = "cancelled";
+export const TOOL_COMPLETED = "completed";
+export const TOOL_FAILED = "failed";
+export const TOOL_IN_PROGRESS = "in_progress";
+export const TOOL_PENDING = "pending";
 export const VERSION = 1;

@@ -6,11 +6,16 @@ import type * as types from "./types.js";
 export interface Operations {
   "agent.bind": { input: types.AgentBindInput; result: types.Empty };
   "agent.unbind": { input: types.AgentBindInput; result: types.Empty };
+  "backend.list": { input: types.BackendListInput; result: types.BackendListResult };
+  "backend.probe": { input: types.BackendProbeInput; result: types.BackendProbeResult };
+  "blob.get": { input: types.BlobGetInput; result: types.BlobGetResult };
+  "blob.put": { input: types.BlobPutInput; result: types.BlobPutResult };
   "channel.close": { input: types.ChannelCloseInput; result: types.Channel };
   "channel.create": { input: types.ChannelCreateInput; result: types.Channel };
   "channel.list": { input: types.ChannelListInput; result: types.ChannelListResult };
   "channel.post": { input: types.ChannelPostInput; result: types.Envelope };
   "channel.read": { input: types.ChannelReadInput; result: types.ChannelReadResult };
+  "conversation.read": { input: types.ConversationReadInput; result: types.ConversationReadResult };
   "host.restart": { input: types.HostRestartInput; result: types.Empty };
   "host.shutdown": { input: types.HostShutdownInput; result: types.Empty };
   "host.status": { input: types.Empty; result: types.HostStatus };
@@ -60,11 +65,16 @@ export interface Operations {
 export const operations = {
   "agent.bind": { mutates: true, needsEpoch: false, idField: undefined },
   "agent.unbind": { mutates: true, needsEpoch: false, idField: undefined },
+  "backend.list": { mutates: false, needsEpoch: false, idField: undefined },
+  "backend.probe": { mutates: false, needsEpoch: false, idField: undefined },
+  "blob.get": { mutates: false, needsEpoch: false, idField: undefined },
+  "blob.put": { mutates: true, needsEpoch: false, idField: undefined },
   "channel.close": { mutates: true, needsEpoch: false, idField: undefined },
   "channel.create": { mutates: true, needsEpoch: true, idField: "channelId" },
   "channel.list": { mutates: false, needsEpoch: false, idField: undefined },
   "channel.post": { mutates: true, needsEpoch: true, idField: "envelopeId" },
   "channel.read": { mutates: false, needsEpoch: false, idField: undefined },
+  "conversation.read": { mutates: false, needsEpoch: false, idField: undefined },
   "host.restart": { mutates: true, needsEpoch: false, idField: undefined },
   "host.shutdown": { mutates: true, needsEpoch: false, idField: undefined },
   "host.status": { mutates: false, needsEpoch: false, idField: undefined },

@@ -47,6 +47,13 @@ export interface AgentChangedEvent {
   agent: AgentInfo;
 }
 
+/** AgentCommand is a slash command. */
+export interface AgentCommand {
+  name: string;
+  description: string;
+  input?: CommandInput;
+}
+
 /** AgentInfo is what the host knows of an acp session's agent. */
 export interface AgentInfo {
   name?: string;
@@ -62,9 +69,67 @@ export interface AgentInfo {
   modes?: Choice[];
   model?: string;
   models?: Choice[];
+  /** `title` is the agent's name for the conversation. */
+  title?: string;
+  usage?: ContextUsage;
+  /** `commands` are those that a message can start with, after a slash. */
+  commands?: AgentCommand[];
+  /** `options` are the agent's config options, with their values in effect. */
+  options?: ConfigOption[];
+  authMethods?: AuthMethod[];
+  /** `capabilities` is the agent's agentCapabilities, as it sent them. */
+  capabilities?: unknown;
+  /** `meta` joins the _meta with which the agent answered initialize, and opened the conversation. */
+  meta?: unknown;
 }
 
-/** AgentUpdateEvent is any other update, as the agent sent it. */
+/** AgentLogEvent is lines of an agent's stderr, or of its stdout beside the protocol. */
+export interface AgentLogEvent {
+  type: "agent_log";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId?: string;
+  text: string;
+  /** `droppedBytes` counts what was left out before `text`. */
+  droppedBytes?: number;
+}
+
+/** AgentNotificationEvent is a notification that is no update, such as one of an agent's own extensions. */
+export interface AgentNotificationEvent {
+  type: "agent_notification";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  turnId?: string;
+  method: string;
+  params?: unknown;
+}
+
+/** AgentStatusEvent replaces the fields that it has in `Session.agent`. They change too often to repeat the rest. */
+export interface AgentStatusEvent {
+  type: "agent_status";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  title?: string;
+  usage?: ContextUsage;
+  commands?: AgentCommand[];
+}
+
+/** AgentUpdateEvent is any other update, and every update between turns, as the agent sent it. */
 export interface AgentUpdateEvent {
   type: "agent_update";
   seq: number;
@@ -74,11 +139,31 @@ export interface AgentUpdateEvent {
   queueRevision?: number;
   /** `mutation` is set on the event that records a client's id. */
   mutation?: Mutation;
+  /** `turnId` is absent between turns. */
   turnId?: string;
   update: unknown;
+  /** `setup` marks an update from before the agent was ready or prompted, such as a remark on a change of mode. */
+  setup?: boolean;
+  /** `conversationId` is set if the update is of another conversation than the session's, such as a subagent's. */
+  conversationId?: string;
 }
 
-/** Attachment points to a file in the session's working directory. */
+/** Approval is the answer to a request for permission. */
+export type Approval =
+  | "allowed"
+  | "denied";
+
+/** Asked is an interaction's options, and how it ended. Without an `outcome` it is open. */
+export interface Asked {
+  interactionId: string;
+  options: InteractionOption[];
+  outcome?: InteractionOutcome;
+  optionId?: string;
+  /** `byPolicy` is true if the session's permissions settled it. */
+  byPolicy?: boolean;
+}
+
+/** Attachment points to a file in the session's working directory, or to a blob. */
 export interface Attachment {
   kind: string;
   name: string;
@@ -87,10 +172,22 @@ export interface Attachment {
   ref: AttachmentRef;
 }
 
-/** AttachmentRef says where an attachment is. The file need not exist. */
+/** AttachmentRef says where an attachment is. For a blob, `relativePath` is its id. */
 export interface AttachmentRef {
   kind: RefKind;
   relativePath: string;
+}
+
+/** AuthMethod is a way to log in. */
+export interface AuthMethod {
+  id: string;
+  name: string;
+  description?: string;
+  /** `type` is "terminal" for a login that a person does by running the agent's command with `args` and `env` added. */
+  type?: string;
+  args?: string[];
+  env?: Env;
+  _meta?: unknown;
 }
 
 /** Backend says what a turn is. */
@@ -109,6 +206,59 @@ export type BackendKind =
   | "exec"
   | "acp"
   | "external";
+
+/** BackendListInput asks for the built-in agents and those of the root's config file. */
+export interface BackendListInput {
+  /** `env` is the environment on whose PATH to look. The default is the host's. */
+  env?: Env;
+}
+
+/** BackendListResult lists agents by name. */
+export interface BackendListResult {
+  agents: KnownAgent[];
+}
+
+/** BackendProbeInput has an agent started, only to hear what it offers. */
+export interface BackendProbeInput {
+  backend: Backend;
+  env?: Env;
+  /** `cwd` defaults to the user's home. */
+  cwd?: string;
+}
+
+/** BackendProbeResult is an agent's answer to initialize. See `AgentInfo` for the fields. */
+export interface BackendProbeResult {
+  name?: string;
+  version?: string;
+  capabilities: unknown;
+  authMethods: AuthMethod[];
+  meta?: unknown;
+}
+
+/** BlobGetInput names a file of a session. */
+export interface BlobGetInput {
+  sessionId: string;
+  blobId: string;
+}
+
+/** BlobGetResult is a file. */
+export interface BlobGetResult {
+  base64: string;
+}
+
+/** BlobPutInput keeps a file with a session. It may be repeated: equal bytes get the same id. */
+export interface BlobPutInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  sessionId: string;
+  base64: string;
+}
+
+/** BlobPutResult names a file that is on disk. */
+export interface BlobPutResult {
+  blobId: string;
+  bytes: number;
+}
 
 /** Channel is an exchange with rules about who may post when. */
 export interface Channel {
@@ -226,6 +376,37 @@ export interface ClosedFrame {
   restarting?: boolean;
 }
 
+/** CommandInput says what may follow a command's name. */
+export interface CommandInput {
+  hint: string;
+}
+
+/** Config chooses values for an agent's config options, by id: each a string or a boolean. An update merges it, and an empty string removes a choice. */
+export type Config = Record<string, string | boolean | undefined>;
+
+/** ConfigChoice is a value of a `ConfigOption`. */
+export interface ConfigChoice {
+  value: string;
+  name: string;
+  description?: string;
+  /** `group` is the name of the heading under which the agent lists it. */
+  group?: string;
+  _meta?: unknown;
+}
+
+/** ConfigOption is a setting that an agent offers, such as its reasoning effort. */
+export interface ConfigOption {
+  id: string;
+  name: string;
+  description?: string;
+  category?: string;
+  /** `type` is "select" or "boolean", and `currentValue` a string or a boolean to match. */
+  type: string;
+  currentValue: unknown;
+  options?: ConfigChoice[];
+  _meta?: unknown;
+}
+
 /** Content is what a message says. */
 export interface Content {
   /** `text` may be empty only beside an attachment or a quote. */
@@ -234,6 +415,45 @@ export interface Content {
   displayText?: string;
   attachments?: Attachment[];
   quotes?: Quote[];
+}
+
+/** ContextUsage says how many tokens of its context an agent has used, and what the conversation has cost so far. */
+export interface ContextUsage {
+  used: number;
+  size: number;
+  cost?: Cost;
+}
+
+/** ConversationReadInput asks for the latest turns, or those before one. */
+export interface ConversationReadInput {
+  sessionId: string;
+  beforeTurnId?: string;
+  /** `limit` defaults to 20. A page may be shorter. */
+  limit?: number;
+}
+
+/** ConversationReadResult is a page of turns, oldest first, as of event `seq`. */
+export interface ConversationReadResult {
+  turns: ConversationTurn[];
+  /** `more` is true if earlier turns exist. */
+  more: boolean;
+  seq: number;
+}
+
+/** ConversationTurn is a turn, ready to draw. */
+export interface ConversationTurn {
+  turn: Turn;
+  items: Item[];
+  /** `firstSeq` is that of its admission. Folding the events from there gives the turn whole. */
+  firstSeq: number;
+  /** `omittedItems` counts the items that were left out after the first, for the turn's size. */
+  omittedItems?: number;
+}
+
+/** Cost is an amount of money. Its `currency` is a code such as USD. */
+export interface Cost {
+  amount: number;
+  currency: string;
 }
 
 /** Dispatch is one attempt at a task, by one worker. */
@@ -334,6 +554,9 @@ export type FailureClass =
   | "keeper_lost"
   | "agent_error";
 
+/** FormContent is the answer to a form: a string, number, boolean or list of strings by each field's name. */
+export type FormContent = Record<string, unknown | undefined>;
+
 /** HelloFrame is a client's first frame. */
 export interface HelloFrame {
   kind: "hello";
@@ -346,7 +569,7 @@ export interface HelloFrame {
 export interface Hook {
   name: string;
   command: string[];
-  /** `on` defaults to both phases. */
+  /** `on` defaults to start and stop. */
   on?: HookPhase[];
 }
 
@@ -360,6 +583,7 @@ export interface HookFinishedEvent {
   queueRevision?: number;
   /** `mutation` is set on the event that records a client's id. */
   mutation?: Mutation;
+  /** `turnId` is empty for a hook of the phase waiting that ends outside its turn. */
   turnId: string;
   name: string;
   phase: HookPhase;
@@ -371,7 +595,8 @@ export interface HookFinishedEvent {
 /** HookPhase says when a hook runs. */
 export type HookPhase =
   | "start"
-  | "stop";
+  | "stop"
+  | "waiting";
 
 /** HookResult says how a hook ended. */
 export type HookResult =
@@ -421,8 +646,11 @@ export interface HostStatus {
   restarting?: boolean;
 }
 
-/** HostSubscribeInput has no fields yet. */
-export type HostSubscribeInput = Record<string, never>;
+/** HostSubscribeInput follows every session. */
+export interface HostSubscribeInput {
+  /** `details` adds what a `Summary` leaves out. The host then reads every session. */
+  details?: boolean;
+}
 
 /** HostSubscribeResult lists every session. A `SummaryFrame` follows for each change; a slow reader gets only the latest of each session. */
 export interface HostSubscribeResult {
@@ -455,13 +683,21 @@ export interface IncompatibleFrame {
   protocolMax: number;
 }
 
-/** Interaction is an agent's open question. Any client may answer it. */
+/** Interaction is an agent's request for permission, or its question. Any client may answer it. */
 export interface Interaction {
   interactionId: string;
+  /** `turnId` is empty for one that came before the session's first turn. */
   turnId: string;
   kind: string;
+  /** `toolCall` is all that the agent has said of the call, in the Agent Client Protocol's form, or {}. */
   toolCall: unknown;
   options: InteractionOption[];
+  /** `message` is what a question says. It comes with a form's `schema`, or a `url` to visit. */
+  message?: string;
+  schema?: unknown;
+  url?: string;
+  /** `meta` is the request's _meta. */
+  meta?: unknown;
 }
 
 /** InteractionAnswerInput answers an agent's question. The first answer wins. */
@@ -471,6 +707,8 @@ export interface InteractionAnswerInput {
   sessionId: string;
   interactionId: string;
   optionId: string;
+  /** `content` fills in a form that is accepted. It is recorded in the ledger. */
+  content?: FormContent;
 }
 
 /** InteractionClosedEvent records a question's end. */
@@ -486,6 +724,10 @@ export interface InteractionClosedEvent {
   interactionId: string;
   outcome: InteractionOutcome;
   optionId?: string;
+  /** `content` is the answer to a form. */
+  content?: FormContent;
+  /** `byPolicy` is true if the session's permissions settled it. */
+  byPolicy?: boolean;
 }
 
 /** InteractionOpenedEvent records an agent's question. */
@@ -506,12 +748,25 @@ export interface InteractionOption {
   optionId: string;
   name: string;
   kind: string;
+  /** `meta` is the option's _meta. */
+  meta?: unknown;
 }
 
 /** InteractionOutcome says how a question ended. */
 export type InteractionOutcome =
   | "answered"
   | "cancelled";
+
+/** One thing to draw in a conversation, told apart by `kind`. Skip the kinds that you don't know. */
+export type Item =
+  | UserItem
+  | MessageItem
+  | ThoughtItem
+  | OutputItem
+  | ToolItem
+  | PlanItem
+  | QuestionItem
+  | NoticeItem;
 
 /** Job is what a list of jobs shows of one. */
 export interface Job {
@@ -584,6 +839,47 @@ export interface JobWaitInput {
   waitMs?: number;
 }
 
+/** KnownAgent is an agent that has a name. */
+export interface KnownAgent {
+  name: string;
+  command: string[];
+  installed: boolean;
+  /** `install` is a shell command that installs a built-in agent. */
+  install?: string;
+}
+
+/** LateInteractionClosedEvent records the end of such a question. */
+export interface LateInteractionClosedEvent {
+  type: "late_interaction_closed";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  interactionId: string;
+  outcome: InteractionOutcome;
+  optionId?: string;
+  /** `content` is the answer to a form. */
+  content?: FormContent;
+  /** `byPolicy` is true if the session's permissions settled it. */
+  byPolicy?: boolean;
+}
+
+/** LateInteractionOpenedEvent records a question that an agent asked between turns. */
+export interface LateInteractionOpenedEvent {
+  type: "late_interaction_opened";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  interaction: Interaction;
+}
+
 /** ListedTurn is a turn and the seq of its admission. */
 export interface ListedTurn {
   sessionId: string;
@@ -599,6 +895,13 @@ export interface ListedTurn {
   abortSource?: AbortSource;
   stopReason?: string;
   message?: string;
+  /** `authRequired` marks a turn that failed because the agent wants a login. */
+  authRequired?: boolean;
+  usage?: TokenUsage;
+  /** `costSoFar` is the conversation's cost, as the agent last told it during this turn. */
+  costSoFar?: Cost;
+  /** `meta` is the _meta of the agent's answer to the prompt. */
+  meta?: unknown;
   admittedAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -684,6 +987,22 @@ export interface MailSendResult {
   mailId: string;
 }
 
+/** MessageItem is one message of an agent's answer. */
+export interface MessageItem {
+  kind: "message";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  text: string;
+  agentMessageId?: string;
+  /** `block` is a content block of the Agent Client Protocol that isn't text, such as an image. `text` is then empty. */
+  block?: unknown;
+}
+
 /** MessageQueryInput names a message. */
 export interface MessageQueryInput {
   sessionId: string;
@@ -724,6 +1043,9 @@ export type MessageState =
   | "retracted"
   | "absent";
 
+/** Metadata is an app's notes on a session. An update merges it, and an empty string removes a key. */
+export type Metadata = Record<string, string | undefined>;
+
 /** Mutation is what lets a host recognise a retry. */
 export interface Mutation {
   id: string;
@@ -735,6 +1057,23 @@ export interface Mutation {
 export interface NamedSecret {
   name: string;
   value?: string;
+}
+
+/** NoticeItem is a remark of the agent's or the host's that is no part of the answer. */
+export interface NoticeItem {
+  kind: "notice";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  /** `severity` is info, warning, error, or one that the Agent Client Protocol adds later. */
+  severity: string;
+  text: string;
+  /** `droppedBytes` is set where the notice stands for output past maxOutputBytes. */
+  droppedBytes?: number;
 }
 
 /** OnFailure says what a failed turn does to the messages behind it. */
@@ -768,8 +1107,26 @@ export interface OutputEvent {
   mutation?: Mutation;
   turnId: string;
   stream: string;
+  /** `agentMessageId` is the agent's id of the message that the text belongs to. */
+  agentMessageId?: string;
+  /** `meta` is the _meta of the agent's chunks. */
+  meta?: unknown;
   text?: string;
   base64?: string;
+}
+
+/** OutputItem is what a command printed on one stream. Bytes that aren't UTF-8 are U+FFFD. */
+export interface OutputItem {
+  kind: "output";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  stream: string;
+  text: string;
 }
 
 /** PausedBy says why a queue is paused. */
@@ -800,6 +1157,43 @@ export interface PlanEvent {
   mutation?: Mutation;
   turnId: string;
   entries: unknown;
+  /** `meta` is the update's _meta. */
+  meta?: unknown;
+}
+
+/** PlanItem is a turn's latest plan, in the Agent Client Protocol's form. */
+export interface PlanItem {
+  kind: "plan";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  entries: unknown;
+}
+
+/** QuestionItem is an agent's question, and its answer. */
+export interface QuestionItem {
+  kind: "question";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  interactionId: string;
+  options: InteractionOption[];
+  outcome?: InteractionOutcome;
+  optionId?: string;
+  /** `byPolicy` is true if the session's permissions settled it. */
+  byPolicy?: boolean;
+  message: string;
+  schema?: unknown;
+  url?: string;
+  content?: FormContent;
 }
 
 /** Queue holds the messages that wait in a session. */
@@ -943,7 +1337,8 @@ export interface Quote {
 
 /** RefKind is the kind of an `AttachmentRef`. */
 export type RefKind =
-  | "workspace_file";
+  | "workspace_file"
+  | "blob";
 
 /** Refusal is a host's refusal. */
 export interface Refusal {
@@ -1006,6 +1401,17 @@ export interface Session {
   /** `mode` and `model` are the client's choice; they apply from the next prompt on. */
   mode?: string;
   model?: string;
+  /** `config` is chosen and applied likewise, after the model. */
+  config?: Config;
+  /** `authMethod` is how the host logs in when the agent wants a login. */
+  authMethod?: string;
+  /** `questions` lets the agent ask its user questions. */
+  questions?: boolean;
+  /** `title` and `metadata` are the app's own. */
+  title?: string;
+  metadata?: Metadata;
+  /** `archived` is true until an update or a new message undoes it. */
+  archived?: boolean;
   /** `agent` is what an acp session's agent last said of itself. */
   agent?: AgentInfo;
   /** `resident` is true while an acp session's child lives, during a turn too. */
@@ -1035,6 +1441,11 @@ export interface SessionCreateInput {
   hubTools?: boolean;
   mode?: string;
   model?: string;
+  config?: Config;
+  authMethod?: string;
+  questions?: boolean;
+  title?: string;
+  metadata?: Metadata;
 }
 
 /** SessionCreatedEvent is the first event of every ledger. */
@@ -1058,6 +1469,7 @@ export type SessionEvent =
   | SessionUpdatedEvent
   | SessionStateChangedEvent
   | AgentChangedEvent
+  | AgentStatusEvent
   | MessageQueuedEvent
   | QueueRetractedEvent
   | QueueReorderedEvent
@@ -1070,10 +1482,15 @@ export type SessionEvent =
   | OutputEvent
   | OutputDroppedEvent
   | ToolCallEvent
+  | ToolProgressEvent
   | PlanEvent
   | AgentUpdateEvent
+  | AgentNotificationEvent
+  | AgentLogEvent
   | InteractionOpenedEvent
   | InteractionClosedEvent
+  | LateInteractionOpenedEvent
+  | LateInteractionClosedEvent
   | HookFinishedEvent
   | TurnStoppingEvent
   | TurnFinalizingEvent
@@ -1099,8 +1516,11 @@ export interface SessionInput {
   sessionId: string;
 }
 
-/** SessionListInput has no fields yet. */
-export type SessionListInput = Record<string, never>;
+/** SessionListInput asks for every session. */
+export interface SessionListInput {
+  /** `details` adds what a `Summary` leaves out. The host then reads every session. */
+  details?: boolean;
+}
 
 /** SessionListResult lists the sessions, oldest first, as in a `Summary`. */
 export interface SessionListResult {
@@ -1122,6 +1542,8 @@ export interface SessionReviveInput {
   sessionId: string;
   /** `fresh` starts a new conversation instead of resuming the last. */
   fresh?: boolean;
+  /** `login` has the agent that this starts log in by the session's authMethod, before it asks to. */
+  login?: boolean;
 }
 
 /** SessionSpawnInput starts a subagent, which has its parent's options and secrets. Its permissions and access may be narrower, and never wider. */
@@ -1169,6 +1591,19 @@ export interface SessionUpdateInput {
   onFailure?: OnFailure;
   mode?: string;
   model?: string;
+  config?: Config;
+  /** `authMethod` and `title` are removed by an empty string. */
+  authMethod?: string;
+  title?: string;
+  questions?: boolean;
+  metadata?: Metadata;
+  name?: string;
+  archived?: boolean;
+  /** `cwd`, `env` and the two limits hold from the next turn. `env` replaces the session's whole environment. */
+  cwd?: string;
+  env?: Env;
+  turnTimeoutMs?: number;
+  maxOutputBytes?: number;
 }
 
 /** SessionUpdatedEvent records a change of options. */
@@ -1182,6 +1617,8 @@ export interface SessionUpdatedEvent {
   /** `mutation` is set on the event that records a client's id. */
   mutation?: Mutation;
   session: Session;
+  /** `secretsRef` is set if the session's secrets have been replaced. */
+  secretsRef?: string;
 }
 
 /** Snapshot is a session as of event `seq`. */
@@ -1192,6 +1629,8 @@ export interface Snapshot {
   /** the latest one */
   turn?: Turn;
   interactions?: Interaction[];
+  /** `lateInteractions` were opened between turns, and stay open through later ones. */
+  lateInteractions?: Interaction[];
 }
 
 /** SourceMessage is a message that started a turn. */
@@ -1260,12 +1699,16 @@ export interface SubscriptionOpenResult {
 
 /** Summary is what a list of sessions shows of one. */
 export interface Summary {
-  /** `session` leaves out the agent's lists of modes and models, which can be long. */
+  /** `session` leaves out what can be long, unless details were asked for: the metadata, and the agent's lists, capabilities and meta. */
   session: Session;
   queued: number;
   pausedBy?: PausedBy;
   /** `turn` is the latest one; waiting_for_user marks a session that needs an answer. */
   turn?: Turn;
+  /** `running` is the start of the message whose turn is on. */
+  running?: string;
+  /** `asking` is the start of the oldest open question, or names the call that waits for permission. */
+  asking?: string;
 }
 
 /** SummaryFrame carries a change to host.subscribe. A removed session has no `summary`. */
@@ -1359,6 +1802,33 @@ export type TaskStatus =
   | "completed"
   | "failed";
 
+/** ThoughtItem is one stretch of an agent's reasoning. */
+export interface ThoughtItem {
+  kind: "thought";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  text: string;
+  agentMessageId?: string;
+  /** `block` is a content block of the Agent Client Protocol that isn't text, such as an image. `text` is then empty. */
+  block?: unknown;
+}
+
+/** TokenUsage is what an agent counts at the end of a prompt. */
+export interface TokenUsage {
+  totalTokens: number;
+  inputTokens: number;
+  outputTokens: number;
+  thoughtTokens?: number;
+  cachedReadTokens?: number;
+  cachedWriteTokens?: number;
+  _meta?: unknown;
+}
+
 /** ToolCallEvent is an agent's new tool call or an update of one, with the fields that it sent. */
 export interface ToolCallEvent {
   type: "tool_call";
@@ -1372,12 +1842,76 @@ export interface ToolCallEvent {
   turnId: string;
   toolCallId: string;
   title?: string;
+  name?: string;
   kind?: string;
   status?: string;
   content?: unknown;
   locations?: unknown;
   rawInput?: unknown;
   rawOutput?: unknown;
+  /** `meta` is the update's _meta. */
+  meta?: unknown;
+}
+
+/** ToolEdit sets a value or, without `value`, puts `text` in place of some characters of a string. Characters are Unicode code points. */
+export interface ToolEdit {
+  /** `path` is a JSON Pointer into the call, such as /content/0/content/text. It may end in a new key, or in the index after a list's last. */
+  path: string;
+  value?: unknown;
+  text?: string;
+  /** `remove` counts the characters that go. */
+  remove?: number;
+  /** `fromStart` counts the characters before them. Without it, `fromEnd` counts those after them, so by default `text` is appended. */
+  fromStart?: number;
+  fromEnd?: number;
+}
+
+/** ToolItem is a tool call with all its updates. */
+export interface ToolItem {
+  kind: "tool";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  toolCallId: string;
+  /** `title` is empty if the agent gave none. */
+  title: string;
+  name?: string;
+  toolKind?: string;
+  /** `status` is pending, in_progress, completed or failed; or cancelled, if a failure, a stop or the agent's end left it open. */
+  status: string;
+  /** `content` is a list of the Agent Client Protocol's: content blocks, diffs and terminals. */
+  content?: unknown;
+  locations?: unknown;
+  rawInput?: unknown;
+  rawOutput?: unknown;
+  /** `meta` joins the _meta of the updates, without what `output` has. */
+  meta?: unknown;
+  /** `output` is a command's output that the agent sent beside `content`. In a cut item it is the end of the output, wherever that was. */
+  output?: string;
+  exitCode?: number;
+  /** `approval` is set once `permission` has been answered. */
+  approval?: Approval;
+  permission?: Asked;
+}
+
+/** ToolProgressEvent is how a call's content and rawOutput have changed. Their whole values are recorded again when the call or the turn ends. */
+export interface ToolProgressEvent {
+  type: "tool_progress";
+  seq: number;
+  at: string;
+  hostEpoch: string;
+  /** `queueRevision` is set on the events of the queue. */
+  queueRevision?: number;
+  /** `mutation` is set on the event that records a client's id. */
+  mutation?: Mutation;
+  /** `turnId` is absent between turns. */
+  turnId?: string;
+  toolCallId: string;
+  edits: ToolEdit[];
 }
 
 /** Transcript says where a subscription starts. */
@@ -1410,6 +1944,13 @@ export interface Turn {
   abortSource?: AbortSource;
   stopReason?: string;
   message?: string;
+  /** `authRequired` marks a turn that failed because the agent wants a login. */
+  authRequired?: boolean;
+  usage?: TokenUsage;
+  /** `costSoFar` is the conversation's cost, as the agent last told it during this turn. */
+  costSoFar?: Cost;
+  /** `meta` is the _meta of the agent's answer to the prompt. */
+  meta?: unknown;
   admittedAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -1456,6 +1997,13 @@ export interface TurnEndedEvent {
   abortSource?: AbortSource;
   stopReason?: string;
   message?: string;
+  /** `authRequired` marks a turn that failed because the agent wants a login. */
+  authRequired?: boolean;
+  usage?: TokenUsage;
+  /** `costSoFar` is the conversation's cost, as the agent last told it during this turn. */
+  costSoFar?: Cost;
+  /** `meta` is the _meta of the agent's answer to the prompt. */
+  meta?: unknown;
   admittedAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -1484,6 +2032,13 @@ export interface TurnFinalizingEvent {
   abortSource?: AbortSource;
   stopReason?: string;
   message?: string;
+  /** `authRequired` marks a turn that failed because the agent wants a login. */
+  authRequired?: boolean;
+  usage?: TokenUsage;
+  /** `costSoFar` is the conversation's cost, as the agent last told it during this turn. */
+  costSoFar?: Cost;
+  /** `meta` is the _meta of the agent's answer to the prompt. */
+  meta?: unknown;
   admittedAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -1571,7 +2126,8 @@ export interface TurnStopInput {
   originHostEpoch?: string;
   sessionId: string;
   turnId: string;
-  runId: string;
+  /** `runId`, if given, must be the turn's. */
+  runId?: string;
 }
 
 /** TurnStoppingEvent records a stop. From here on the turn can only end cancelled. */
@@ -1586,4 +2142,20 @@ export interface TurnStoppingEvent {
   mutation?: Mutation;
   turnId: string;
   abortSource: AbortSource;
+}
+
+/** UserItem is the message that started a turn, or steering. */
+export interface UserItem {
+  kind: "user";
+  /** `seq` is that of the event that began the item. No other item of the session has it. */
+  seq: number;
+  at: string;
+  /** `late` marks what the agent did after the turn's end. */
+  late?: boolean;
+  /** `cut` marks an item that lacks the start of its text, or its bulkiest fields. The events from `seq` on have them. */
+  cut?: boolean;
+  messageId: string;
+  content: Content;
+  steering?: boolean;
+  from?: Sender;
 }
