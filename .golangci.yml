@@ -68,6 +68,7 @@ linters:
           files: ["**/protocol/**", "!$test"]
           allow:
             - github.com/runtimehost/runtime-host/protocol
+            - github.com/runtimehost/runtime-host/internal/jsontree
             - github.com/runtimehost/runtime-host/internal/utf8cut
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: "the vocabulary depends on nothing that uses it"}

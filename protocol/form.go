@@ -145,8 +145,13 @@ func (f FormField) Check(value json.RawMessage) error {
 		return nil
 	}
 	kinds := map[string]string{"string": "text", "array": "a list", "number": "a number", "integer": "a whole number", "boolean": "true or false"}
-	if kind, known := kinds[f.Type]; known {
+	switch kind, known := kinds[f.Type]; {
+	case known:
 		return fmt.Errorf("is %s; it must be %s", codec.Clip(string(value)), kind)
+	case isList:
+		return f.checkList(list)
+	case !isText && !isNumber && !isBoolean:
+		return errors.New("is a map; it must be text, a number, a boolean or a list of strings")
 	}
 	return nil
 }

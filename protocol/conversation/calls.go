@@ -26,7 +26,7 @@ func callOf(raw json.RawMessage) *protocol.ToolCall {
 // addCall adds an item that the caller fills in before it notes the change.
 func (f *Fold) addCall(t *turn, toolCallID string) *entry {
 	return t.add(protocol.Item{
-		ItemHeader: protocol.ItemHeader{Seq: f.event.Seq, At: f.event.At, Late: t.ended()},
+		ItemHeader: protocol.ItemHeader{Seq: f.event.Seq, At: f.event.At, Late: t.over()},
 		Body:       &protocol.ToolItem{ToolCallID: toolCallID, Status: protocol.ToolPending},
 	})
 }

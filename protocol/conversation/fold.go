@@ -5,10 +5,13 @@
 // To draw a live chat, [Fold.Load] a page of conversation.read, subscribe after
 // the page's seq, and pass each event to [Fold.Apply].
 //
-// What an agent does between turns belongs to the last turn that has ended, and is marked late.
+// What an agent does between turns belongs to the last turn whose work is over, and is marked late.
 package conversation
 
 import (
+	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/protocol"
@@ -103,6 +106,22 @@ func (f *Fold) Turn(turnID string) (protocol.ConversationTurn, bool) {
 	return protocol.ConversationTurn{}, false
 }
 
+// Bytes is about what a turn takes on the wire, as [Limits] counts it.
+func (f *Fold) Bytes(turnID string) int {
+	if t := f.find(turnID); t != nil {
+		return t.bytes + len(t.turn.Message) + len(*cmp.Or(t.turn.Meta, new(json.RawMessage)))
+	}
+	return 0
+}
+
+// OpenInteractions lists the ids of a turn's questions and requests that have no outcome yet.
+func (f *Fold) OpenInteractions(turnID string) []string {
+	if t := f.find(turnID); t != nil {
+		return slices.Sorted(maps.Keys(t.open))
+	}
+	return nil
+}
+
 // Apply folds in the next event, and returns what it changed. It ignores events at or before Seq.
 func (f *Fold) Apply(e protocol.Event) []Change {
 	if e.Seq <= f.seq {
@@ -115,7 +134,7 @@ func (f *Fold) Apply(e protocol.Event) []Change {
 	case *protocol.AgentUpdate:
 		f.update(b)
 	case *protocol.ToolProgress:
-		if t := f.findOrLastEnded(b.TurnID); t != nil {
+		if t := f.findOrLastOver(b.TurnID); t != nil {
 			f.progress(t, b)
 		}
 	case *protocol.LateInteractionOpened:
@@ -125,7 +144,7 @@ func (f *Fold) Apply(e protocol.Event) []Change {
 	case *protocol.LateInteractionClosed:
 		f.close(&b.InteractionClosed)
 	case *protocol.SessionStateChanged:
-		if t := f.findOrLastEnded(""); t != nil && b.State != protocol.StateIdle && !f.nextIsAnswered(t) {
+		if t := f.findOrLastOver(""); t != nil && b.State != protocol.StateIdle && !f.nextIsAnswered(t) {
 			f.cancelCalls(t, func(e *entry) bool { return e.item.Late })
 		}
 	default:
@@ -170,7 +189,7 @@ func (f *Fold) applyToTurn(t *turn, body protocol.EventBody) {
 		f.note(TurnChanged, t, nil, "")
 	case *protocol.TurnEnded:
 		if b.Status != protocol.StatusCompleted {
-			f.cancelCalls(t, func(*entry) bool { return true })
+			f.cancelCalls(t, func(e *entry) bool { return !e.item.Late })
 		}
 		t.turn = b.Turn
 		f.note(TurnChanged, t, nil, "")
@@ -196,7 +215,7 @@ func (f *Fold) setStatus(t *turn, status protocol.TurnStatus) {
 }
 
 func (f *Fold) add(t *turn, body protocol.ItemBody, text string) *entry {
-	e := t.add(protocol.Item{ItemHeader: protocol.ItemHeader{Seq: f.event.Seq, At: f.event.At, Late: t.ended()}, Body: body})
+	e := t.add(protocol.Item{ItemHeader: protocol.ItemHeader{Seq: f.event.Seq, At: f.event.At, Late: t.over()}, Body: body})
 	e.appendText(text)
 	f.note(ItemAdded, t, e, text)
 	return e
@@ -226,14 +245,14 @@ func (f *Fold) find(turnID string) *turn {
 	return nil
 }
 
-// findOrLastEnded gives an event that names no turn to the last that has
-// ended. The next may have been admitted by then, but its agent was not yet prompted.
-func (f *Fold) findOrLastEnded(turnID string) *turn {
+// findOrLastOver gives an event that names no turn to the last whose work is
+// over. The next may have been admitted by then, but its agent was not yet prompted.
+func (f *Fold) findOrLastOver(turnID string) *turn {
 	if turnID != "" {
 		return f.find(turnID)
 	}
 	for _, t := range slices.Backward(f.turns) {
-		if t.ended() {
+		if t.over() {
 			return t
 		}
 	}
@@ -249,5 +268,5 @@ func (f *Fold) nextIsAnswered(t *turn) bool {
 // Settled reports whether no later event can change a turn, except by closing a late question.
 func (f *Fold) Settled(turnID string) bool {
 	t := f.find(turnID)
-	return t != nil && t.ended() && (f.findOrLastEnded("") != t || f.nextIsAnswered(t))
+	return t != nil && t.ended() && (f.findOrLastOver("") != t || f.nextIsAnswered(t))
 }

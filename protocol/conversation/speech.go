@@ -28,7 +28,7 @@ func (f *Fold) say(t *turn, body protocol.ItemBody, text string) {
 	if text == "" {
 		return
 	}
-	if n := len(t.entries); n > 0 && t.entries[n-1].item.Late == t.ended() && continues(t.entries[n-1], body) {
+	if n := len(t.entries); n > 0 && t.entries[n-1].item.Late == t.over() && continues(t.entries[n-1], body) {
 		t.entries[n-1].appendText(text)
 		f.note(ItemGrew, t, t.entries[n-1], text)
 		return
@@ -65,7 +65,7 @@ func (f *Fold) update(u *protocol.AgentUpdate) {
 		}
 		return
 	}
-	t := f.findOrLastEnded(u.TurnID)
+	t := f.findOrLastOver(u.TurnID)
 	if t == nil || u.Setup {
 		return
 	}

@@ -45,6 +45,9 @@ func loadTurn(loaded protocol.ConversationTurn, limits Limits) *turn {
 
 func (t *turn) ended() bool { return t.turn.Status.Ended() }
 
+// over is true once the work is done, which is before the turn has ended if stop hooks run.
+func (t *turn) over() bool { return t.ended() || t.turn.Finalizing }
+
 func (t *turn) add(item protocol.Item) *entry {
 	e := newEntry(item, t.limits.ItemBytes)
 	t.entries = append(t.entries, e)

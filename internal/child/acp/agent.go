@@ -8,14 +8,17 @@
 // blocks the agent's pipe fills and the agent waits.
 //
 // What must work even then does not pass through that goroutine: a stop, an
-// answer and steering go straight to the connection, and an end to the process.
+// answer and steering go straight to the connection, an end to the process, and
+// the agent's stderr to its log.
 package acp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +39,10 @@ type agent struct {
 	report backend.AgentReporter
 	child  child
 	conn   *conn
+	log    agentLog
+	asked  interactions
+	// secrets hides the values that must stay out of the ledger.
+	secrets *strings.Replacer
 	// idle is true between turns, once the conversation is open.
 	idle atomic.Bool
 
@@ -48,9 +55,14 @@ type agent struct {
 	conversation string
 
 	// The rest belongs to run's goroutine.
-	ready      bool
-	turn       *turn
-	settings   settings
+	ready    bool
+	turn     *turn
+	dir      os.FileInfo // the one that the child was started in
+	settings settings
+	status   status
+	calls    calls
+	// halves holds, by stream, the first half of an emoji whose second is yet to come.
+	halves     map[string]firstHalf
 	told       protocol.AgentInfo
 	replay     replayPhase
 	early      []*update // from before Ready
@@ -64,14 +76,24 @@ func Start(pool *proc.Pool, env []string, spec backend.AgentSpec, report backend
 }
 
 func startWithin(limit time.Duration, pool *proc.Pool, env []string, spec backend.AgentSpec, report backend.AgentReporter) *agent {
-	ctx, cancel := context.WithCancel(context.Background())
-	a := &agent{spec: spec, report: report, turns: make(chan *turn, 1)}
-	a.child.grace, a.child.cancelStart = protocol.Millis(spec.Session.StopGraceMs), cancel
+	a, ctx := newAgent(env, spec, report)
 	go func() {
-		defer cancel()
-		a.conclude(a.withoutSecrets(a.run(ctx, limit, pool, env)))
+		defer a.child.cancelStart()
+		why := a.run(ctx, limit, pool, env)
+		why.Reason = a.secrets.Replace(why.Reason)
+		a.conclude(why)
 	}()
 	return a
+}
+
+// newAgent also returns the context of the child's start, which ending the child cancels.
+func newAgent(env []string, spec backend.AgentSpec, report backend.AgentReporter) (*agent, context.Context) {
+	ctx, cancel := context.WithCancel(context.Background())
+	a := &agent{spec: spec, report: report, turns: make(chan *turn, 1), secrets: secretsOf(spec.MCPServers, env)}
+	a.child.grace, a.child.cancelStart = protocol.Millis(spec.Session.StopGraceMs), cancel
+	a.log.secrets, a.log.report = a.secrets, report.Log
+	a.calls.progressLeft = spec.Session.MaxOutputBytes
+	return a, ctx
 }
 
 // Prompt implements [backend.Agent].
@@ -99,11 +121,43 @@ func (a *agent) End() {
 }
 
 // run returns why the agent is gone, once it is.
-func (a *agent) run(ctx context.Context, limit time.Duration, pool *proc.Pool, env []string) string {
+func (a *agent) run(ctx context.Context, limit time.Duration, pool *proc.Pool, env []string) backend.Departure {
+	if err := a.start(ctx, pool, env); err != nil {
+		return backend.Departure{Reason: err.Error()}
+	}
+	timer := time.AfterFunc(limit, func() {
+		a.child.terminate(fmt.Sprintf("the agent had not opened a conversation after %v, and was ended; "+
+			"check that its command speaks the Agent Client Protocol and asks nothing on a terminal", limit))
+	})
+	err := a.open()
+	timer.Stop()
+	if err != nil && !errors.Is(err, errLost) {
+		a.child.terminate(err.Error())
+	} else if err == nil && !a.child.leaving() {
+		a.becomeReady()
+	}
+	reason := a.serveToTheEnd()
+	if err != nil && !errors.Is(err, errLost) {
+		return backend.Departure{Reason: err.Error(), AuthRequired: needsLogin(err)} // its stderr would only repeat that
+	}
+	return backend.Departure{Reason: reason}
+}
+
+// serveToTheEnd returns once all the agent's processes are gone, with why and their last words.
+func (a *agent) serveToTheEnd() string {
+	a.serve()
+	a.child.lose("the agent closed its output, and was ended")
+	cause, stderr := a.child.wait()
+	a.log.flush()
+	return withLastWords(cause, stderr, a.strays)
+}
+
+func (a *agent) start(ctx context.Context, pool *proc.Pool, env []string) error {
 	session := a.spec.Session
-	process, err := a.child.start(ctx, pool, proc.Spec{Command: session.Backend.Command, Dir: session.Cwd, Env: env, Stdin: true, Grace: a.child.grace})
+	a.dir, _ = os.Stat(session.Cwd) // if it is missing, the start says so
+	process, err := a.child.start(ctx, pool, proc.Spec{Command: session.Backend.Command, Dir: session.Cwd, Env: env, Stdin: true, Grace: a.child.grace}, &a.log)
 	if err != nil {
-		return "the agent could not start: " + err.Error()
+		return fmt.Errorf("the agent could not start: %w", err)
 	}
 	a.conn = newConn(process.Stdin, process.Stdout, func(err error) {
 		if errors.Is(err, errLongLine) {
@@ -112,26 +166,14 @@ func (a *agent) run(ctx context.Context, limit time.Duration, pool *proc.Pool, e
 			a.child.lose(err.Error())
 		}
 	})
+	return nil
+}
 
-	timer := time.AfterFunc(limit, func() {
-		a.child.terminate(fmt.Sprintf("the agent had not opened a conversation after %v, and was ended; "+
-			"check that its command speaks the Agent Client Protocol and asks nothing on a terminal", limit))
-	})
-	err = a.open()
-	timer.Stop()
-	if err != nil && !errors.Is(err, errLost) {
-		a.child.terminate(err.Error())
-	} else if err == nil && !a.child.leaving() {
-		a.becomeReady()
-	}
-	a.serve()
-
-	a.child.lose("the agent closed its output, and was ended")
-	cause, stderr := a.child.wait()
-	if err != nil && !errors.Is(err, errLost) {
-		return err.Error() // its stderr would only repeat that
-	}
-	return withLastWords(cause, stderr, a.strays)
+// displaced reports whether the session's directory has been moved, deleted or
+// replaced. The child keeps the old one's inode in use, so a new one has another.
+func (a *agent) displaced() bool {
+	now, err := os.Stat(a.spec.Session.Cwd)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && a.dir != nil && !os.SameFile(a.dir, now)
 }
 
 func (a *agent) becomeReady() {
@@ -139,6 +181,7 @@ func (a *agent) becomeReady() {
 	a.idle.Store(true)
 	a.report.Ready(a.told)
 	for _, u := range a.early {
+		u.setup = true
 		a.record(u)
 	}
 	a.early = nil
@@ -154,21 +197,39 @@ func (a *agent) serve() {
 			}
 			a.handle(m)
 		case t := <-a.turns:
-			a.turn = t
-			t.outcome = t.work()
-			t.close()
-			// A turn that ends with its agent is done after Gone, or the next would be given to that agent.
-			if t.outcome != nil && !a.child.leaving() {
-				a.turn = nil
-				a.idle.Store(true)
-				t.finish(*t.outcome)
-			}
+			a.doTurn(t)
 		}
 	}
 }
 
-func (a *agent) conclude(reason string) {
-	a.report.Gone(reason)
+func (a *agent) doTurn(t *turn) {
+	if t.job.MayRestart && a.displaced() {
+		t.close()
+		a.idle.Store(true)
+		t.report.Displaced()
+		return
+	}
+	a.recordWholeCalls()
+	a.turn = t
+	a.beginCalls(t.job)
+	a.log.renew()
+	t.outcome = t.work()
+	t.close()
+	a.recordWholeCalls()
+	a.dropHalves()
+	a.log.flush()
+	// A turn that ends with its agent is done after Gone, or the next would be given to that agent.
+	if t.outcome != nil && !a.child.leaving() {
+		a.turn = nil
+		a.idle.Store(true)
+		t.finish(*t.outcome)
+	}
+}
+
+func (a *agent) conclude(why backend.Departure) {
+	reason := why.Reason
+	a.recordWholeCalls()
+	a.report.Gone(why)
 	a.mu.Lock()
 	a.gone = reason
 	a.mu.Unlock()
@@ -181,58 +242,3 @@ func (a *agent) conclude(reason string) {
 		t.finish(failure(reason))
 	}
 }
-
-// call sends a request, and handles all that comes before its response.
-func (a *agent) call(method string, params object, result any) error {
-	var response *message
-	a.conn.request(method, params, func(m *message) { response = m })
-	return a.await(&response, result)
-}
-
-func (a *agent) await(response **message, result any) error {
-	for *response == nil {
-		m, ok := <-a.conn.inbox
-		if !ok {
-			return errLost
-		}
-		a.handle(m)
-	}
-	if refusal := (*response).Error; refusal != nil {
-		return refusal
-	}
-	decode((*response).Result, result)
-	return nil
-}
-
-func (a *agent) handle(m *message) {
-	switch {
-	case m.stray != nil:
-		a.keepStray(m.stray)
-	case m.Method == "":
-		a.conn.settle(m)
-	case m.Method == "session/update":
-		a.update(m)
-	case m.Method == "$/cancel_request" && a.turn != nil:
-		a.turn.withdraw(m.Params.RequestID)
-	case m.ID == nil: // a notification of some extension
-	case m.Method != "session/request_permission":
-		a.conn.refuse(m.ID, codeMethodNotFound, "Method not found")
-	case a.turn == nil:
-		a.conn.respond(m.ID, permissionOutcome(""))
-	default:
-		a.turn.ask(m)
-	}
-}
-
-// keepStray saves a line for the day that the agent fails. One that was meant
-// as a message, but is malformed or too deep to parse, goes into the ledger.
-func (a *agent) keepStray(line []byte) {
-	if a.ready && line[0] == '{' && bytes.Contains(line, []byte(`"jsonrpc"`)) {
-		a.spill(line)
-		return
-	}
-	a.strays = append(append(a.strays, lastBytes(line)...), '\n')
-	a.strays = lastBytes(a.strays)
-}
-
-func lastBytes(text []byte) []byte { return text[max(0, len(text)-wordsBytes):] }

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"io"
 	"sync"
 	"time"
 
@@ -28,13 +29,13 @@ type child struct {
 	cause string
 }
 
-func (c *child) start(ctx context.Context, pool *proc.Pool, spec proc.Spec) (*proc.Process, error) {
+func (c *child) start(ctx context.Context, pool *proc.Pool, spec proc.Spec, log io.Writer) (*proc.Process, error) {
 	process, err := pool.Start(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	c.stderr = make(chan string, 1)
-	go func() { c.stderr <- process.Stderr.Tail(wordsBytes) }()
+	go func() { c.stderr <- process.Stderr.CopyAndTail(log, wordsBytes) }()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.process = process; c.ending {

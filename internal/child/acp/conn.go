@@ -18,6 +18,8 @@ const (
 	maxUnsentBytes = 32 << 20
 )
 
+const methodUpdate = "session/update"
+
 // JSON-RPC error codes.
 const (
 	codeLoginNeeded    = -32000
@@ -34,17 +36,16 @@ var (
 type message struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
-	// Params has the fields of all the methods that the host serves.
+	// Params has the fields of a session/update, which is most of what an agent sends.
 	Params struct {
 		SessionID string          `json:"sessionId"`
 		Update    json.RawMessage `json:"update"`
-		ToolCall  json.RawMessage `json:"toolCall"`
-		Options   json.RawMessage `json:"options"`
-		RequestID json.RawMessage `json:"requestId"`
 	} `json:"params"`
 	Result json.RawMessage `json:"result"`
 	Error  *rpcError       `json:"error"`
 
+	// rawParams is set for every other method.
+	rawParams json.RawMessage
 	// stray is set instead for a line that is no JSON-RPC, such as a banner.
 	stray []byte
 }
@@ -124,6 +125,9 @@ func parseMessage(line []byte) *message {
 		if start := bytes.Index(line, []byte(opening)); start >= 0 {
 			m := new(message)
 			if decode(line[start:], m) && (m.Method != "" || m.ID != nil && (m.Result != nil || m.Error != nil)) {
+				if m.Method != "" && m.Method != methodUpdate {
+					decode(line[start:], &struct{ Params *json.RawMessage }{&m.rawParams})
+				}
 				return m
 			}
 		}

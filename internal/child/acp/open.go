@@ -2,11 +2,13 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
+	"github.com/runtimehost/runtime-host/internal/jsontree"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -19,52 +21,79 @@ type offers struct {
 		Name    string `json:"name"`
 		Version string `json:"version"`
 	} `json:"agentInfo"`
-	Capabilities struct {
-		Load    bool            `json:"loadSession"`
-		MCP     map[string]bool `json:"mcpCapabilities"`
+	RawCapabilities json.RawMessage       `json:"agentCapabilities"`
+	AuthMethods     []protocol.AuthMethod `json:"authMethods"`
+	RawMeta         json.RawMessage       `json:"_meta"`
+
+	// These are what the host itself needs of the raw fields.
+	capabilities struct {
+		Load    bool               `json:"loadSession"`
+		MCP     map[string]bool    `json:"mcpCapabilities"`
+		Prompt  promptCapabilities `json:"promptCapabilities"`
 		Session struct {
 			Resume any `json:"resume"`
 		} `json:"sessionCapabilities"`
-	} `json:"agentCapabilities"`
-	AuthMethods []authMethod `json:"authMethods"`
-	Meta        struct {
+	}
+	meta struct {
 		Steering struct {
 			Supported bool `json:"supported"`
 		} `json:"steering"`
-	} `json:"_meta"`
+	}
 }
 
 func (o *offers) resumes() bool {
-	return o.Capabilities.Session.Resume != nil && o.Capabilities.Session.Resume != false
+	return o.capabilities.Session.Resume != nil && o.capabilities.Session.Resume != false
 }
 
-// open starts a conversation, or goes on with the spec's.
-func (a *agent) open() error {
+func (a *agent) initialize() error {
+	capabilities := object{
+		// The agent uses its own tools for files and commands, under its keeper.
+		"fs": object{"readTextFile": false, "writeTextFile": false}, "terminal": false,
+		// Without notices, agents put their warnings into the answer.
+		"session": object{"notices": object{}, "configOptions": object{"boolean": object{}}},
+		// `session login` runs such a login.
+		"auth": object{"terminal": true},
+	}
+	if a.spec.Session.Questions {
+		capabilities["elicitation"] = object{"form": object{}, "url": object{}}
+	}
 	err := a.call("initialize", object{
-		"protocolVersion": protocolVersion,
-		"clientInfo":      object{"name": "runtime-host", "version": buildinfo.Version},
-		"clientCapabilities": object{
-			// The agent uses its own tools for files and commands, under its keeper.
-			"fs": object{"readTextFile": false, "writeTextFile": false}, "terminal": false,
-			// Without this, agents put their warnings into the answer.
-			"session": object{"notices": object{}},
-		},
+		"protocolVersion":    protocolVersion,
+		"clientInfo":         object{"name": "runtime-host", "version": buildinfo.Version},
+		"clientCapabilities": capabilities,
 	}, &a.offers)
 	if err != nil {
 		return a.explain("the agent refused to start", err)
 	}
+	decode(a.offers.RawCapabilities, &a.offers.capabilities)
+	decode(a.offers.RawMeta, &a.offers.meta)
+	a.offers.AuthMethods = keepAuthMethods(a.offers.AuthMethods)
 	if version := a.offers.ProtocolVersion; version != protocolVersion {
 		return fmt.Errorf("the agent speaks version %d of the Agent Client Protocol, and this host speaks version %d; use a release of the agent that does too", version, protocolVersion)
 	}
-	servers, err := mcpServers(a.spec.MCPServers, a.offers.Capabilities.MCP)
+	return nil
+}
+
+// open starts a conversation, or goes on with the spec's.
+func (a *agent) open() error {
+	if err := a.initialize(); err != nil {
+		return err
+	}
+	servers, err := mcpServers(a.spec.MCPServers, a.offers.capabilities.MCP)
+	if err == nil && a.spec.Login {
+		err = a.authenticate(a.spec.Session.AuthMethod)
+	}
 	if err != nil {
 		return err
 	}
-	params := object{"cwd": a.spec.Session.Cwd, "mcpServers": servers}
-	if a.spec.Resume == "" {
-		err = a.create(params)
-	} else {
-		err = a.resume(params)
+	params := func() object { return object{"cwd": a.spec.Session.Cwd, "mcpServers": servers} }
+	if a.spec.Resume != "" {
+		err = a.resume(params())
+	}
+	// Agents store a conversation only once they have answered in it.
+	if a.spec.Resume == "" || err != nil && a.spec.MayStartAnew && !errors.Is(err, errLost) && !needsLogin(err) {
+		a.conversation, a.replay, a.status = "", live, status{}
+		err = a.create(params())
 	}
 	if err != nil {
 		return err
@@ -81,46 +110,65 @@ func (a *agent) create(params object) error {
 		SessionID string `json:"sessionId"`
 		offered
 	}
-	if err := a.call("session/new", params, &result); err != nil {
+	if err := a.withLogin(a.spec.Session.AuthMethod, func() error { return a.call("session/new", params, &result) }); err != nil {
 		return a.explain("the agent could not start a conversation", err)
 	}
 	if result.SessionID == "" || len(result.SessionID) > wordsBytes {
 		return errors.New("the agent answered session/new without a usable sessionId; check that its command speaks the Agent Client Protocol")
 	}
 	a.conversation = result.SessionID
-	a.settings.take(result.offered)
+	a.opened(result.offered)
 	return nil
 }
 
-// resume prefers session/resume, since session/load first replays the whole history.
+func (a *agent) opened(result offered) {
+	a.settings.take(result)
+	a.offers.RawMeta = jsontree.Merge(small(a.offers.RawMeta), small(result.Meta))
+}
+
 func (a *agent) resume(params object) error {
-	resumes, loads := a.offers.resumes(), a.offers.Capabilities.Load
-	if !resumes && !loads {
+	if !a.offers.resumes() && !a.offers.capabilities.Load {
 		return errors.New("this agent can't resume a conversation, and its last one ended with its process; " + startAfresh)
 	}
 	a.conversation, params["sessionId"] = a.spec.Resume, a.spec.Resume
+	if before := a.spec.Session.Agent; before != nil {
+		a.status = status{before.Title, before.Usage, before.Commands}
+	}
 	var result offered
-	var err error
-	a.replay = replaying
-	if resumes {
-		err = a.call("session/resume", params, &result)
-		a.replay = live
-	}
-	if !resumes || loads && hasCode(err, codeMethodNotFound) {
-		a.replay = replaying
-		err = a.call("session/load", params, &result)
-		a.replay = replayed
-	}
-	if err != nil && !errors.Is(err, errLost) && !hasCode(err, codeLoginNeeded) {
+	switch err := a.withLogin(a.spec.Session.AuthMethod, func() error { return a.resumeOrLoad(params, &result) }); {
+	case err == nil:
+	case errors.Is(err, errLost) || needsLogin(err):
+		return a.explain("", err)
+	case a.spec.BegunIn != "" && a.spec.BegunIn != a.spec.Session.Cwd:
+		return fmt.Errorf("the agent could not resume its conversation: %w. It began in %s, and some agents find it only from there: "+
+			"`runtime-host session update --cwd` moves the session back. Otherwise, %s", err, a.spec.BegunIn, startAfresh)
+	default:
 		return fmt.Errorf("the agent could not resume its conversation: %w; if that stays so, %s", err, startAfresh)
 	}
-	if err != nil {
-		return a.explain("", err)
-	}
-	if a.settings.take(result); a.replay == replayed {
+	if a.opened(result); a.replay == replayed {
 		a.outwaitReplay()
 	}
 	return nil
+}
+
+// resumeOrLoad prefers session/resume, since session/load first replays the whole history.
+func (a *agent) resumeOrLoad(params object, result *offered) error {
+	var first error
+	if a.offers.resumes() {
+		a.replay = replaying
+		first = a.call("session/resume", params, result)
+		a.replay = live
+		if first == nil || errors.Is(first, errLost) || needsLogin(first) || !a.offers.capabilities.Load {
+			return first
+		}
+	}
+	a.replay = replaying
+	err := a.call("session/load", params, result)
+	a.replay = replayed
+	if hasCode(err, codeMethodNotFound) {
+		return cmp.Or(first, err)
+	}
+	return err
 }
 
 // outwaitReplay waits for a silence. Nothing else marks the end of a replay that

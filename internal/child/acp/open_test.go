@@ -39,7 +39,7 @@ func TestHistoryThatFollowsTheLoadIsNotReported(t *testing.T) {
 
 func TestUpdatesFromBeforeReadyFollowIt(t *testing.T) {
 	r := newRig(t).shell(`hello; update '{"sessionUpdate":"available_commands_update"}'; reply '"result":{"sessionId":"c"}'; read -r _`)
-	r.equal(r.start().await("update").order, []string{"ready", "update"})
+	r.equal(r.start().await("agent_update").order, []string{"ready", "agent_update"})
 }
 
 func TestFailedStartsSayWhy(t *testing.T) {
@@ -140,6 +140,7 @@ func TestModesAndModels(t *testing.T) {
 		info := r.start().now().info
 		r.equal(info, protocol.AgentInfo{
 			Name: "scripted-agent", Version: "1.0", ConversationID: info.ConversationID, CanResume: true,
+			Options: info.Options, AuthMethods: info.AuthMethods, Capabilities: info.Capabilities, Meta: info.Meta,
 			Mode: "ask", Modes: []protocol.Choice{{ID: "ask", Name: "The ask"}, {ID: "code", Name: "The code"}},
 			Model: "large", Models: []protocol.Choice{{ID: "small", Name: "The small"}, {ID: "large", Name: "The large"}},
 		})

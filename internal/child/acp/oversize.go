@@ -80,7 +80,24 @@ func (a *agent) spill(raw []byte) {
 	for len(raw) > 0 {
 		cut := len(utf8cut.Head(raw, partBytes))
 		part, _ := json.Marshal(object{"sessionUpdate": "_part", "text": string(raw[:cut]), "last": cut == len(raw)})
-		a.report.Update(&protocol.AgentUpdate{Update: part})
+		a.report.Record(&protocol.AgentUpdate{Update: part})
 		raw = raw[cut:]
 	}
+}
+
+// small returns JSON that a snapshot can afford to hold, and otherwise nil.
+func small(raw json.RawMessage) json.RawMessage {
+	const mostBytes, mostDepth = 64 << 10, 16
+	if storedSize(raw) > mostBytes || depth(raw) > mostDepth {
+		return nil
+	}
+	return unlessNull(raw)
+}
+
+// smallPointer is [small] for a field that must keep its struct comparable.
+func smallPointer(raw json.RawMessage) *json.RawMessage {
+	if raw = small(raw); raw == nil {
+		return nil
+	}
+	return &raw
 }

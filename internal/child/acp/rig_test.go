@@ -45,6 +45,7 @@ type heard struct {
 	output    map[string][]byte
 	records   []protocol.EventBody
 	questions []protocol.Interaction
+	logs      []protocol.AgentLog
 	steered   []bool
 	info      protocol.AgentInfo
 	outcome   backend.Outcome
@@ -53,7 +54,7 @@ type heard struct {
 
 func newRig(t *testing.T, flags ...string) *rig {
 	r := &rig{T: t, pool: proc.NewPool(filepath.Join(t.TempDir(), "keepers"), nil), limit: startLimit}
-	r.spec.Session = protocol.Session{Cwd: t.TempDir(), StopGraceMs: 60_000, Backend: protocol.Backend{Command: acptest.Command(flags...)}}
+	r.spec.Session = protocol.Session{Cwd: t.TempDir(), StopGraceMs: 60_000, MaxOutputBytes: protocol.DefaultMaxOutputBytes, Backend: protocol.Backend{Command: acptest.Command(flags...)}}
 	t.Cleanup(r.pool.Close)
 	return r
 }
@@ -69,12 +70,28 @@ func (r *rig) note(kind string, change func()) {
 
 func (r *rig) Ready(info protocol.AgentInfo)   { r.note("ready", func() { r.info = info }) }
 func (r *rig) Changed(info protocol.AgentInfo) { r.note("changed", func() { r.info = info }) }
-func (r *rig) Gone(reason string)              { r.note("gone", func() { r.reason = reason }) }
+func (r *rig) Gone(why backend.Departure)      { r.note("gone", func() { r.reason = why.Reason }) }
 func (r *rig) Steerable()                      { r.note("steerable", func() {}) }
 func (r *rig) Done(outcome backend.Outcome)    { r.note("done", func() { r.outcome = outcome }) }
 
-func (r *rig) Update(update *protocol.AgentUpdate) {
-	r.note("update", func() { r.records = append(r.records, update) })
+func (r *rig) Displaced()    { r.note("displaced", func() {}) }
+func (r *rig) LateCalls(int) {}
+
+// Log is left out of the order, since it comes from a second goroutine.
+func (r *rig) Log(log protocol.AgentLog) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.logs = append(r.logs, log)
+}
+
+func (r *rig) AskLate(question protocol.Interaction) {
+	r.note("late", func() { r.questions = append(r.questions, question) })
+}
+
+func (r *rig) Say(chunk backend.Chunk, text string) { r.Output(chunk.Stream, []byte(text)) }
+
+func (r *rig) answer(interactionID, optionID string) {
+	r.agent.Answer(protocol.InteractionClosed{InteractionID: interactionID, OptionID: optionID})
 }
 
 func (r *rig) Record(body protocol.EventBody) {

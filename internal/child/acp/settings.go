@@ -2,8 +2,9 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"reflect"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,13 +12,14 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// maxChoiceBytes bounds a list of modes or models, which every snapshot holds.
+// maxChoiceBytes bounds each of an agent's lists, such as its models, which every snapshot holds.
 const maxChoiceBytes = 512 << 10
 
 // offered is how agents tell of their modes and models: as config options, in
 // the older fields of their own, or both ways.
 type offered struct {
-	ConfigOptions []configOption `json:"configOptions"`
+	ConfigOptions []configOption  `json:"configOptions"`
+	Meta          json.RawMessage `json:"_meta"`
 	Modes         *struct {
 		Current   string   `json:"currentModeId"`
 		Available []choice `json:"availableModes"`
@@ -29,20 +31,25 @@ type offered struct {
 }
 
 type configOption struct {
-	ID       string   `json:"id"`
-	Category string   `json:"category"`
-	Current  string   `json:"currentValue"`
-	Options  []choice `json:"options"`
+	ID          string          `json:"id"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Category    string          `json:"category"`
+	Type        string          `json:"type"`
+	Current     json.RawMessage `json:"currentValue"`
+	Options     []choice        `json:"options"`
+	Meta        json.RawMessage `json:"_meta"`
 }
 
 // choice is a mode, a model, a config option's value, or a group of such values.
 type choice struct {
-	ID          string   `json:"id"`
-	ModelID     string   `json:"modelId"`
-	Value       string   `json:"value"`
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Group       []choice `json:"options"`
+	ID          string          `json:"id"`
+	ModelID     string          `json:"modelId"`
+	Value       string          `json:"value"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Group       []choice        `json:"options"`
+	Meta        json.RawMessage `json:"_meta"`
 }
 
 func flatten(choices []choice) (flat []protocol.Choice) {
@@ -66,7 +73,10 @@ type setting struct {
 	configID string
 }
 
-type settings struct{ mode, model setting }
+type settings struct {
+	mode, model setting
+	options     []protocol.ConfigOption
+}
 
 func (s *settings) take(o offered) {
 	if o.Modes != nil {
@@ -74,6 +84,9 @@ func (s *settings) take(o offered) {
 	}
 	if o.Models != nil {
 		s.model = setting{current: o.Models.Current, choices: flatten(o.Models.Available)}
+	}
+	if o.ConfigOptions != nil {
+		s.options = keepOptions(o.ConfigOptions)
 	}
 	s.mode.takeOption("mode", o.ConfigOptions)
 	s.model.takeOption("model", o.ConfigOptions)
@@ -83,7 +96,8 @@ func (s *settings) take(o offered) {
 func (s *setting) takeOption(category string, options []configOption) {
 	for _, option := range options {
 		if cmp.Or(option.Category, option.ID) == category && len(option.Options) > 0 {
-			*s = setting{current: option.Current, choices: flatten(option.Options), configID: option.ID}
+			*s = setting{choices: flatten(option.Options), configID: option.ID}
+			decode(option.Current, &s.current)
 			return
 		}
 	}
@@ -100,9 +114,12 @@ func (s *setting) wayOut(kind string) string {
 	return "choose one of " + utf8cut.Clip(strings.Join(ids, ", "), wordsBytes)
 }
 
-// choose applies a session's choices. The model is first, since the modes may depend on it.
+// choose applies a session's choices. The model is first, since the options and the modes may depend on it.
 func (a *agent) choose(session protocol.Session) error {
 	if err := a.set("model", &a.settings.model, session.Model); err != nil {
+		return err
+	}
+	if err := a.configure(session.Config); err != nil {
 		return err
 	}
 	return a.set("mode", &a.settings.mode, session.Mode)
@@ -123,27 +140,53 @@ func (a *agent) set(kind string, s *setting, id string) error {
 	if err := a.call(method, params, &result); err != nil {
 		return a.explain(fmt.Sprintf("the agent refused the %s %q (%s)", kind, utf8cut.Clip(id, 200), s.wayOut(kind)), err)
 	}
-	s.current = id
+	a.settings.choose(s, id)
 	a.settings.take(result)
 	a.tellChange()
 	return nil
 }
 
-func (a *agent) info() protocol.AgentInfo {
-	mode, model := a.settings.mode, a.settings.model
-	return protocol.AgentInfo{
-		Name: utf8cut.Clip(a.offers.Info.Name, 200), Version: utf8cut.Clip(a.offers.Info.Version, 200),
-		ConversationID: a.conversation,
-		CanResume:      a.offers.resumes() || a.offers.Capabilities.Load,
-		Steerable:      a.offers.Meta.Steering.Supported,
-		Mode:           utf8cut.Clip(mode.current, wordsBytes), Modes: mode.choices,
-		Model: utf8cut.Clip(model.current, wordsBytes), Models: model.choices,
+// choose notes a new mode or model, also in the config option that stands for it.
+func (s *settings) choose(which *setting, id string) {
+	which.current = id
+	value, _ := json.Marshal(id)
+	s.setOption(which.configID, value)
+}
+
+func (s *settings) setOption(id string, value json.RawMessage) {
+	if at := slices.IndexFunc(s.options, func(o protocol.ConfigOption) bool { return o.ID == id }); at >= 0 {
+		s.options = slices.Clone(s.options) // the old list has been reported
+		s.options[at].CurrentValue = value
 	}
 }
 
-func (a *agent) tellChange() {
-	if info := a.info(); a.ready && !reflect.DeepEqual(info, a.told) {
-		a.told = info
-		a.report.Changed(info)
+// configure sets the config options that differ from the session's choices.
+func (a *agent) configure(config protocol.Config) error {
+	ids := slices.Sorted(maps.Keys(config))
+	if at := slices.Index(ids, a.settings.model.configID); at > 0 {
+		ids[0], ids[at] = ids[at], ids[0] // the others may depend on it
 	}
+	for _, id := range ids {
+		chosen := config.Get(id)
+		option, err := protocol.FindOption(a.settings.options, id, chosen)
+		if err != nil {
+			return err
+		}
+		if option.Current() == chosen {
+			continue
+		}
+		params := object{"sessionId": a.conversation, "configId": id, "value": chosen}
+		if option.Type == protocol.ConfigBoolean {
+			params["type"], params["value"] = option.Type, chosen == "true"
+		}
+		var result offered
+		if err := a.call("session/set_config_option", params, &result); err != nil {
+			return a.explain(fmt.Sprintf("the agent refused %q for config.%s", utf8cut.Clip(chosen, 200), utf8cut.Clip(id, 200)), err)
+		}
+		value, _ := json.Marshal(params["value"])
+		a.settings.setOption(id, value)
+		a.settings.take(result)
+		a.tellChange()
+	}
+	return nil
 }

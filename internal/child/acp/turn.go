@@ -1,13 +1,11 @@
 package acp
 
 import (
-	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
@@ -15,7 +13,11 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-const stopCancelled = "cancelled"
+const (
+	stopCancelled = "cancelled"
+	// stopError is no stop reason of the protocol, but some agents send it.
+	stopError = "error"
+)
 
 // turn is one prompt. It implements [backend.Work].
 type turn struct {
@@ -25,85 +27,91 @@ type turn struct {
 
 	// These belong to the agent's goroutine.
 	outcome *backend.Outcome // nil if the agent was lost first
-	halves  map[string][]byte
+	// heard is true once the agent has said or done something for the prompt.
+	heard bool
+	cost  *protocol.Cost
 
-	mu        sync.Mutex
-	prompted  bool        // written by the agent's goroutine alone
-	stop      *time.Timer // set by Stop
-	closed    bool
-	refused   bool                // the latest answer gave no permission
-	questions map[string]question // by interaction id
+	// refused is true if the latest answer gave no permission.
+	refused atomic.Bool
+
+	mu       sync.Mutex
+	prompted bool        // written by the agent's goroutine alone
+	stop     *time.Timer // set by Stop
+	closed   bool
+}
+
+type promptResult struct {
+	StopReason string               `json:"stopReason"`
+	Usage      *protocol.TokenUsage `json:"usage"`
+	Meta       json.RawMessage      `json:"_meta"`
 }
 
 // work returns when the agent has answered the prompt, or is lost.
 func (t *turn) work() *backend.Outcome {
-	var result struct {
-		StopReason string `json:"stopReason"`
-	}
-	err := t.agent.choose(t.job.Session)
-	if err == nil {
-		var response *message
-		if !t.prompt(func(m *message) { response = m }) {
-			return &backend.Outcome{StopReason: stopCancelled}
+	a := t.agent
+	var result promptResult
+	var refusal error
+	err := a.explain("the agent failed", a.withLogin(t.job.Session.AuthMethod, func() error {
+		if t.heard && refusal != nil {
+			return refusal // it has begun on the prompt, and would do that part twice
 		}
-		t.agent.replay = live
-		if t.agent.offers.Meta.Steering.Supported {
-			t.report.Steerable()
-		}
-		err = t.agent.explain("the agent failed", t.agent.await(&response, &result))
-	}
+		refusal = t.attempt(&result)
+		return refusal
+	}))
 	var outcome backend.Outcome
 	switch {
 	case errors.Is(err, errLost):
 		return nil
 	case err != nil:
-		outcome = failure(t.agent.withoutSecrets(err.Error()))
+		outcome = failure(a.secrets.Replace(err.Error()))
+		outcome.AuthRequired = needsLogin(err)
 	case result.StopReason == stopCancelled:
 		outcome = t.cancelled()
+	case result.StopReason == stopError:
+		outcome = failure("the agent stopped with an error; its last words, or its log in `runtime-host logs`, may say which")
 	}
-	outcome.StopReason = utf8cut.Clip(result.StopReason, 200)
+	if result.Usage != nil && result.Usage.Meta != nil {
+		result.Usage.Meta = smallPointer(*result.Usage.Meta)
+	}
+	outcome.StopReason, outcome.Usage, outcome.CostSoFar, outcome.Meta = utf8cut.Clip(result.StopReason, 200), result.Usage, t.cost, smallPointer(result.Meta)
 	return &outcome
+}
+
+func (t *turn) attempt(result *promptResult) error {
+	if err := t.agent.choose(t.job.Session); err != nil {
+		return err
+	}
+	var response *message
+	if !t.prompt(func(m *message) { response = m }) {
+		result.StopReason = stopCancelled
+		return nil
+	}
+	t.heard, t.agent.replay = false, live
+	if t.agent.offers.meta.Steering.Supported {
+		t.report.Steerable()
+	}
+	return t.agent.await(&response, result)
 }
 
 // prompt holds the lock while it sends, so that a cancellation can't overtake it.
 func (t *turn) prompt(then func(*message)) bool {
-	blocks := promptBlocks(t.job.Content, t.job.Session.Cwd)
+	blocks := promptBlocks(t.job.Content, t.job, t.agent.offers.capabilities.Prompt)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.prompted = t.stop == nil; t.prompted {
-		t.agent.conn.request("session/prompt", object{"sessionId": t.agent.conversation, "prompt": blocks}, then)
+	if t.stop != nil {
+		return false
 	}
-	return t.prompted
-}
-
-// promptBlocks ends each quote with an empty line, since some agents join the blocks with nothing between.
-func promptBlocks(content protocol.Content, cwd string) []object {
-	var blocks []object
-	for _, quote := range content.Quotes {
-		text := "> " + strings.ReplaceAll(strings.TrimSuffix(quote.Text, "\n"), "\n", "\n> ") + "\n\n"
-		blocks = append(blocks, object{"type": "text", "text": text})
-	}
-	if content.Text != "" {
-		blocks = append(blocks, object{"type": "text", "text": content.Text})
-	}
-	for _, attachment := range content.Attachments {
-		path := filepath.Join(cwd, attachment.Ref.RelativePath)
-		link := object{
-			"type": "resource_link",
-			"uri":  (&url.URL{Scheme: "file", Path: path}).String(),
-			"name": cmp.Or(attachment.Name, filepath.Base(path)),
-			"size": attachment.Bytes,
-		}
-		if attachment.MimeType != "" {
-			link["mimeType"] = attachment.MimeType
-		}
-		blocks = append(blocks, link)
-	}
-	return blocks
+	t.prompted = true
+	t.agent.conn.request("session/prompt", object{"sessionId": t.agent.conversation, "prompt": blocks}, then)
+	return true
 }
 
 // Steer implements [backend.Work].
 func (t *turn) Steer(content protocol.Content) {
+	go func() { t.steer(promptBlocks(content, t.job, t.agent.offers.capabilities.Prompt)) }() // it reads files
+}
+
+func (t *turn) steer(blocks []object) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed || t.stop != nil {
@@ -112,7 +120,7 @@ func (t *turn) Steer(content protocol.Content) {
 	}
 	t.agent.conn.request("_session/steering", object{
 		"sessionId": t.agent.conversation,
-		"prompt":    promptBlocks(content, t.job.Session.Cwd),
+		"prompt":    blocks,
 		// Otherwise an agent that has just finished starts a turn of its own, which nothing ends.
 		"_meta": object{"steering": object{"idleBehavior": "promptRequired"}},
 	}, func(response *message) {
@@ -142,7 +150,7 @@ func (t *turn) Stop() {
 	if t.prompted {
 		t.agent.conn.notify("session/cancel", object{"sessionId": t.agent.conversation})
 	}
-	t.cancelQuestions()
+	t.agent.cancelInteractions(t)
 }
 
 // cancelled is the outcome of a prompt that the agent has cancelled.
@@ -152,7 +160,7 @@ func (t *turn) cancelled() backend.Outcome {
 	switch {
 	case t.stop != nil:
 		return backend.Outcome{}
-	case t.refused:
+	case t.refused.Load():
 		return failure("the agent gave up when permission was refused; tell it what to do instead")
 	}
 	return failure("the agent cancelled the prompt, though nobody had asked it to")
@@ -165,13 +173,10 @@ func (t *turn) close() {
 	if t.closed = true; t.stop != nil {
 		t.stop.Stop()
 	}
-	t.cancelQuestions()
+	t.agent.cancelInteractions(t)
 }
 
 func (t *turn) finish(outcome backend.Outcome) {
 	t.close()
-	for stream := range t.halves {
-		t.report.Output(stream, []byte("\ufffd"))
-	}
 	t.report.Done(outcome)
 }

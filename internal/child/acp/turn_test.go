@@ -48,20 +48,20 @@ func TestAnAgentThatClosesAPipeIsEnded(t *testing.T) {
 	r.equal(r.alive(acptest.PIDFile), false)
 
 	r = newRig(t).shell(`open; exec 0<&-; update '{}'; sleep 1000`).start()
-	r.await("update")
+	r.await("agent_update")
 	r.contains(r.do("anyone?").outcome.Message, "stopped reading")
 }
 
 func TestPermission(t *testing.T) {
 	r := newRig(t).start()
 	for answer, want := range map[string]string{"yes": "yes", "no": "no", "": "cancelled"} {
-		work := r.begin("ask rm -r build")
+		r.begin("ask rm -r build")
 		question := r.await("ask").questions[0]
 		r.contains(string(question.ToolCall), "rm -r build")
 		r.equal([]any{len(question.Options), question.Kind, protocol.IsUUID(question.InteractionID)}, []any{3, "permission", true})
-		work.Answer("another", "always")
-		work.Answer(question.InteractionID, answer)
-		work.Answer(question.InteractionID, "always")
+		r.answer("another", "always")
+		r.answer(question.InteractionID, answer)
+		r.answer(question.InteractionID, "always")
 		r.equal(r.await("done").said(), want)
 	}
 
@@ -76,15 +76,15 @@ func TestPermission(t *testing.T) {
 func TestAnAgentThatQuitsOnARefusal(t *testing.T) {
 	r := newRig(t).start()
 	for answer, want := range map[string]string{"no": "permission was refused", "": "permission was refused", "yes": "nobody had asked"} {
-		work := r.begin("ask; stop cancelled")
-		work.Answer(r.await("ask").questions[0].InteractionID, answer)
+		r.begin("ask; stop cancelled")
+		r.answer(r.await("ask").questions[0].InteractionID, answer)
 		got := r.await("done").outcome
 		r.equal(got.Failure, protocol.FailureAgent)
 		r.contains(got.Message, want)
 	}
 
-	work := r.begin("withdraw; stop cancelled")
-	work.Answer(r.await("withdraw").questions[0].InteractionID, "")
+	r.begin("withdraw; stop cancelled")
+	r.answer(r.await("withdraw").questions[0].InteractionID, "")
 	r.contains(r.await("done").outcome.Message, "nobody had asked")
 }
 
@@ -103,7 +103,8 @@ read -r answer; update "$answer"; read -r _`).start()
 		r.until("an answer", func() bool { return len(r.now().records) > i })
 		return string(r.now().records[i].(*protocol.AgentUpdate).Update)
 	}
-	r.contains(answer(0), `"id":"q"`, "cancelled") // outside a turn
+	r.answer(r.await("late").questions[0].InteractionID, "yes")
+	r.contains(answer(0), `"id":"q"`, "selected")
 	r.contains(answer(1), `"id":0`, "-32601")
 	r.begin("go")
 	r.contains(answer(0), `"id":1`, "-32602")
@@ -136,6 +137,11 @@ func TestAStopEndsAnAgentThatReadsNothing(t *testing.T) {
 	work := r.begin("deaf")
 	r.await("steerable")
 	work.Steer(protocol.Content{Text: strings.Repeat("x", protocol.MaxMessageBytes)}) // more than a pipe holds
+	r.until("the steering to be sent", func() bool {
+		r.agent.conn.mu.Lock()
+		defer r.agent.conn.mu.Unlock()
+		return len(r.agent.conn.pending) == 2
+	})
 	work.Stop()
 	r.equal(r.await("done").order, []string{"steerable", "gone", "done"})
 	r.equal(r.alive(acptest.PIDFile), false)

@@ -1,10 +1,11 @@
 package acp
 
 import (
+	"bytes"
 	"encoding/json"
-	"strconv"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -21,33 +22,40 @@ const (
 // maxEarlyBytes bounds the updates that wait for the conversation to open.
 const maxEarlyBytes = 4 << 20
 
-// update is a session/update, with the fields of all the kinds that the host looks into.
+// maxChunkMetaBytes bounds the _meta that each piece of an answer repeats.
+const maxChunkMetaBytes = 4 << 10
+
+// update is a session/update, with the fields of the kinds that make up a conversation.
 type update struct {
 	raw json.RawMessage
-	// foreign marks an update of another conversation, such as a subagent's.
-	foreign bool
+	// foreign is the id of the conversation that it is of, if that is not the session's.
+	foreign string
+	// setup marks one from before the agent was ready.
+	setup bool
 
 	Kind       string          `json:"sessionUpdate"`
+	MessageID  string          `json:"messageId"`
 	Content    json.RawMessage `json:"content"`
 	ToolCallID string          `json:"toolCallId"`
 	Title      string          `json:"title"`
+	Name       string          `json:"name"`
 	ToolKind   string          `json:"kind"`
 	Status     string          `json:"status"`
 	Locations  json.RawMessage `json:"locations"`
 	RawInput   json.RawMessage `json:"rawInput"`
 	RawOutput  json.RawMessage `json:"rawOutput"`
 	Entries    json.RawMessage `json:"entries"`
-
-	ModeID        string         `json:"currentModeId"`
-	ModelID       string         `json:"currentModelId"`
-	ConfigOptions []configOption `json:"configOptions"`
+	Meta       json.RawMessage `json:"_meta"`
 }
 
-func (a *agent) parseUpdate(m *message) *update {
-	id := m.Params.SessionID
-	u := &update{raw: m.Params.Update, foreign: id != a.conversation && id != "" && a.conversation != ""}
-	decode(u.raw, u)
+func parseUpdate(raw json.RawMessage) *update {
+	u := &update{raw: raw}
+	decode(raw, u)
 	return u
+}
+
+func (u *update) isCall() bool {
+	return (u.Kind == "tool_call" || u.Kind == "tool_call_update") && u.ToolCallID != "" && u.foreign == ""
 }
 
 func (u *update) isConversation() bool {
@@ -59,7 +67,13 @@ func (u *update) isConversation() bool {
 }
 
 func (a *agent) update(m *message) {
-	u := a.parseUpdate(m)
+	u := parseUpdate(m.Params.Update)
+	if id := m.Params.SessionID; id != a.conversation && a.conversation != "" {
+		u.foreign = utf8cut.Clip(id, wordsBytes)
+	}
+	if a.turn != nil && u.isConversation() {
+		a.turn.heard = true
+	}
 	switch {
 	case u.raw == nil:
 	case a.replay == replaying && u.Kind != "available_commands_update":
@@ -69,82 +83,90 @@ func (a *agent) update(m *message) {
 	case a.earlyBytes+len(u.raw) <= maxEarlyBytes:
 		a.early, a.earlyBytes = append(a.early, u), a.earlyBytes+len(u.raw)
 	}
-	if !u.foreign {
+	if u.foreign == "" {
 		a.follow(u)
 	}
-}
-
-// follow keeps up with an agent that changes its own mode or model.
-func (a *agent) follow(u *update) {
-	switch {
-	case u.Kind == "current_mode_update" && u.ModeID != "":
-		a.settings.mode.current = u.ModeID
-	case u.Kind == "current_model_update" && u.ModelID != "":
-		a.settings.model.current = u.ModelID
-	case u.Kind == "config_option_update":
-		a.settings.take(offered{ConfigOptions: u.ConfigOptions})
-	default:
-		return
-	}
-	a.tellChange()
 }
 
 func (a *agent) record(u *update) {
 	t := a.turn
 	// What an agent says before the prompt, as on a change of mode, is no part of the answer.
-	if stream, text := u.text(); text != nil && t != nil && t.prompted {
-		t.say(stream, text)
-		return
-	}
-	full := u.raw
-	slim, whole := fit(full, backend.MaxRecordBytes)
-	if !whole {
-		u = &update{raw: slim, foreign: u.foreign}
-		decode(slim, u)
-	}
-	if t != nil {
-		t.report.Record(u.event(t.job.TurnID))
-	} else {
-		a.report.Update(&protocol.AgentUpdate{Update: u.raw})
-	}
-	if !whole {
-		a.spill(full)
+	u.setup = u.setup || t != nil && !t.prompted
+	stream, text, plain := u.text()
+	switch {
+	case text != nil && !u.setup && t != nil:
+		chunk := backend.Chunk{Stream: stream, AgentMessageID: utf8cut.Clip(u.MessageID, 1<<10)}
+		if meta := small(u.Meta); len(meta) <= maxChunkMetaBytes {
+			chunk.Meta = string(meta)
+		}
+		var said string
+		if decode(a.joinHalves(chunk, text), &said); said != "" {
+			t.report.Say(chunk, said)
+		}
+		// An event of output can't hold annotations, a large _meta, or a _meta with no text.
+		if !plain || unlessNull(u.Meta) != nil && (said == "" || chunk.Meta == "") {
+			a.recordAsSent(u)
+		}
+	case text != nil && !u.setup:
+		u.raw = bytes.Replace(u.raw, text, a.joinHalves(backend.Chunk{Stream: stream}, text), 1)
+		a.recordAsSent(u)
+	case u.isCall() && !u.setup:
+		a.recordCall(u)
+	default:
+		a.recordAsSent(u)
 	}
 }
 
-// text returns the JSON string of a chunk that is text, else nil.
-func (u *update) text() (stream string, text json.RawMessage) {
+// recordAsSent reports whether one event held all of the update.
+func (a *agent) recordAsSent(u *update) bool {
+	slim, whole := fit(u.raw, backend.MaxRecordBytes)
+	kept := u
+	if !whole {
+		kept = parseUpdate(slim)
+		kept.foreign, kept.setup = u.foreign, u.setup
+	}
+	a.send(kept.event(a.turnID()))
+	if !whole {
+		a.spill(u.raw)
+	}
+	return whole
+}
+
+// text returns the JSON string of a chunk that is text, else nil, and whether its block holds nothing more.
+func (u *update) text() (stream string, text json.RawMessage, plain bool) {
 	switch u.Kind {
 	case "agent_message_chunk":
 		stream = protocol.StreamMessage
 	case "agent_thought_chunk":
 		stream = protocol.StreamThought
 	default:
-		return "", nil
+		return "", nil, false
 	}
 	var block struct {
-		Type string          `json:"type"`
-		Text json.RawMessage `json:"text"`
+		Type        string          `json:"type"`
+		Text        json.RawMessage `json:"text"`
+		Annotations json.RawMessage `json:"annotations"`
+		Meta        json.RawMessage `json:"_meta"`
 	}
 	decode(u.Content, &block)
-	if u.foreign || block.Type != "text" || len(block.Text) == 0 || block.Text[0] != '"' {
-		return "", nil
+	if u.foreign != "" || block.Type != "text" || len(block.Text) == 0 || block.Text[0] != '"' {
+		return "", nil, false
 	}
-	return stream, block.Text
+	return stream, block.Text, unlessNull(block.Annotations) == nil && unlessNull(block.Meta) == nil
 }
 
 func (u *update) event(turnID string) protocol.EventBody {
 	switch {
-	case u.foreign:
-	case (u.Kind == "tool_call" || u.Kind == "tool_call_update") && u.ToolCallID != "":
+	case turnID == "" || u.foreign != "":
+	case u.isCall():
 		return &protocol.ToolCall{
-			TurnID: turnID, ToolCallID: u.ToolCallID, Title: u.Title, Kind: u.ToolKind, Status: u.Status,
+			TurnID: turnID, ToolCallID: u.ToolCallID, Title: u.Title, Name: u.Name, Kind: u.ToolKind, Status: u.Status, Meta: unlessNull(u.Meta),
 			Content: unlessNull(u.Content), Locations: unlessNull(u.Locations), RawInput: unlessNull(u.RawInput), RawOutput: unlessNull(u.RawOutput),
 		}
 	case u.Kind == "plan" && unlessNull(u.Entries) != nil:
-		return &protocol.Plan{TurnID: turnID, Entries: u.Entries}
+		return &protocol.Plan{TurnID: turnID, Entries: u.Entries, Meta: unlessNull(u.Meta)}
 	}
-	return &protocol.AgentUpdate{TurnID: turnID, Update: u.raw}
+	return &protocol.AgentUpdate{TurnID: turnID, Update: u.raw, Setup: u.setup, ConversationID: u.foreign}
 }
 
 func unlessNull(raw json.RawMessage) json.RawMessage {
@@ -152,37 +174,4 @@ func unlessNull(raw json.RawMessage) json.RawMessage {
 		return nil
 	}
 	return raw
-}
-
-// say reports a JSON string as output. JavaScript cuts text between UTF-16
-// units, so the first half of an emoji waits for the second.
-func (t *turn) say(stream string, quoted []byte) {
-	if half := t.halves[stream]; half != nil {
-		delete(t.halves, stream)
-		quoted = append(half, quoted[1:]...)
-	}
-	if cut := len(quoted) - len(`\ud83d"`); endsInFirstHalf(quoted) {
-		if t.halves == nil {
-			t.halves = map[string][]byte{}
-		}
-		t.halves[stream] = append([]byte{'"'}, quoted[cut:len(quoted)-1]...)
-		quoted = append(quoted[:cut:cut], '"')
-	}
-	var text string
-	if decode(quoted, &text); text != "" {
-		t.report.Output(stream, []byte(text))
-	}
-}
-
-func endsInFirstHalf(quoted []byte) bool {
-	at := len(quoted) - len(`\ud83d"`)
-	if at < 1 || quoted[at+1] != 'u' {
-		return false
-	}
-	backslashes := 0
-	for quoted[at-backslashes] == '\\' {
-		backslashes++
-	}
-	unit, err := strconv.ParseUint(string(quoted[at+2:at+6]), 16, 16)
-	return backslashes%2 == 1 && err == nil && 0xd800 <= unit && unit < 0xdc00
 }

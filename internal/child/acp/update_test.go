@@ -27,7 +27,7 @@ func TestUpdatesBecomeEventsInOrder(t *testing.T) {
 		&protocol.Plan{TurnID: "t", Entries: json.RawMessage(`[{"content":"Fix","priority":"high","status":"pending"}]`)},
 		&protocol.AgentUpdate{TurnID: "t", Update: json.RawMessage(`{"sessionUpdate":"new","n":1.50}`)},
 		&protocol.AgentUpdate{TurnID: "t", Update: json.RawMessage(image)},
-		&protocol.AgentUpdate{TurnID: "t", Update: json.RawMessage(foreign)},
+		&protocol.AgentUpdate{TurnID: "t", Update: json.RawMessage(foreign), ConversationID: "other"},
 		&protocol.ToolCall{TurnID: "t", ToolCallID: "x"},
 	})
 	r.equal(got.said(), "done")
@@ -76,7 +76,7 @@ func TestWhatFitsNoEventGoesToTheUpdateStream(t *testing.T) {
 	})
 	r.equal(string(got.output[protocol.StreamUpdate]), deep+"\n"+unparsable+"\n")
 
-	toolCall := `{"toolCallId":"d","rawInput":` + nested(40) + `}`
+	toolCall := `{"rawInput":` + nested(40) + `,"toolCallId":"d"}`
 	got = r.do(`raw {"id":9,"method":"session/request_permission","params":{"options":[{"optionId":"a"}],"toolCall":` + toolCall + `}}`)
 	r.equal([]string{string(got.questions[0].ToolCall), string(got.output[protocol.StreamUpdate])}, []string{`{"toolCallId":"d"}`, toolCall + "\n"})
 }

@@ -47,33 +47,15 @@ func hasCode(err error, code int) bool {
 	return ok && refusal.Code == code
 }
 
-type authMethod struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Description string `json:"description"`
-}
-
 // explain puts an agent's refusal into a sentence that starts with what.
 func (a *agent) explain(what string, err error) error {
-	if err == nil || errors.Is(err, errLost) {
+	switch _, explained := errors.AsType[loginError](err); {
+	case err == nil || explained || errors.Is(err, errLost):
 		return err
+	case hasCode(err, codeLoginNeeded):
+		return a.loginError("the agent needs a login: " + err.Error())
 	}
-	if !hasCode(err, codeLoginNeeded) {
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	var ways []string
-	for _, method := range a.offers.AuthMethods {
-		way := cmp.Or(method.Name, method.ID)
-		if method.Description != "" {
-			way += " (" + method.Description + ")"
-		}
-		ways = append(ways, way)
-	}
-	words := strings.TrimSuffix(err.Error(), ".")
-	if ways == nil {
-		return fmt.Errorf("the agent needs a login: %s. Log in with its own command, then try again", words)
-	}
-	return fmt.Errorf("the agent needs a login: %s. Log in, then try again; it offers: %s", words, utf8cut.Clip(strings.Join(ways, "; "), wordsBytes))
+	return fmt.Errorf("%s: %w", what, err)
 }
 
 func withLastWords(cause, stderr string, strays []byte) string {
@@ -86,17 +68,31 @@ func withLastWords(cause, stderr string, strays []byte) string {
 	return cause
 }
 
-// withoutSecrets is needed because agents quote a request that they refuse.
+// secretName tells the variables that hold keys from those, such as HOME, that an agent's words can't do without.
+var secretName = []string{"KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"}
+
+// secretsOf is needed because agents quote a request that they refuse, and log their settings.
 // A value such as "1" or "true" is no secret, and hiding it would garble the text.
-func (a *agent) withoutSecrets(text string) string {
+func secretsOf(servers []protocol.MCPServer, env []string) *strings.Replacer {
 	const shortest = 6
-	for _, server := range a.spec.MCPServers {
+	var values []string
+	for _, server := range servers {
 		for _, secret := range slices.Concat(server.Env, server.Headers) {
-			if len(secret.Value) >= shortest {
-				quoted := strconv.Quote(secret.Value)
-				text = strings.NewReplacer(secret.Value, "[secret]", quoted[1:len(quoted)-1], "[secret]").Replace(text)
-			}
+			values = append(values, secret.Value)
 		}
 	}
-	return text
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if slices.ContainsFunc(secretName, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }) {
+			values = append(values, value)
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) }) // one may start with another
+	var pairs []string
+	for _, value := range values {
+		if quoted := strconv.Quote(value); len(value) >= shortest {
+			pairs = append(pairs, value, "[secret]", quoted[1:len(quoted)-1], "[secret]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }

@@ -8,6 +8,8 @@
 package backend
 
 import (
+	"encoding/json"
+	"path/filepath"
 	"time"
 
 	"github.com/runtimehost/runtime-host/protocol"
@@ -34,6 +36,18 @@ type Job struct {
 	Content protocol.Content
 	// Env is the message's environment, else the session's. Nil means the host's.
 	Env protocol.Env
+	// BlobDir has a file for each of the session's blobs, named by its id.
+	BlobDir string
+	// MayRestart says that the agent would lose nothing if it were started again before this prompt.
+	MayRestart bool
+}
+
+// PathOf returns the absolute path of an attachment.
+func (j Job) PathOf(ref protocol.AttachmentRef) string {
+	if ref.Kind == protocol.RefBlob {
+		return filepath.Join(j.BlobDir, ref.RelativePath)
+	}
+	return filepath.Join(j.Session.Cwd, ref.RelativePath)
 }
 
 // Work is a turn in progress. After Done its methods do nothing.
@@ -41,8 +55,6 @@ type Work interface {
 	// Steer hands over one message, and is answered by [TurnReporter.Steered].
 	// It is called only after [TurnReporter.Steerable], one message at a time.
 	Steer(protocol.Content)
-	// Answer settles a question. An empty optionID cancels it.
-	Answer(interactionID, optionID string)
 	// Stop cancels the work, by force once the session's stopGraceMs has passed.
 	Stop()
 }
@@ -51,13 +63,13 @@ type Work interface {
 type TurnReporter interface {
 	// Output takes bytes of any length, cut anywhere. It does not keep p.
 	Output(stream string, p []byte)
-	// Record takes a *protocol.ToolCall, *protocol.Plan or *protocol.AgentUpdate
-	// with its TurnID set, of at most [MaxRecordBytes] and [MaxRecordDepth].
+	// Say takes whole characters of an agent's answer or thought.
+	Say(chunk Chunk, text string)
+	// Record takes an event that the session's rules don't look into, with its
+	// TurnID set, of at most [MaxRecordBytes] and [MaxRecordDepth].
 	Record(protocol.EventBody)
 	// Ask opens a question. The backend mints its id, a UUID.
 	Ask(protocol.Interaction)
-	// Withdraw says that a question needs no answer now. It still gets one, by [Work.Answer].
-	Withdraw(interactionID string)
 	// Steerable says that the work has begun and takes steering.
 	Steerable()
 	// Steered answers Steer: the message was written to the child's stdin or
@@ -65,6 +77,16 @@ type TurnReporter interface {
 	Steered(taken bool)
 	// Done ends the work. For shell and exec, all its processes are gone.
 	Done(Outcome)
+	// Displaced comes instead of Done, for a job with MayRestart: the agent was
+	// not prompted, because its directory is no longer the one at the session's cwd.
+	Displaced()
+}
+
+// Chunk says what a piece of output belongs to. Only pieces of equal Chunks are joined.
+type Chunk struct {
+	Stream, AgentMessageID string
+	// Meta is JSON, or empty.
+	Meta string
 }
 
 // Bounds on the JSON inside a recorded event, so that the event fits a frame.
@@ -81,11 +103,16 @@ type Outcome struct {
 	Signal     string
 	StopReason string
 	Message    string
+	// The rest are an agent's.
+	AuthRequired bool
+	Usage        *protocol.TokenUsage
+	CostSoFar    *protocol.Cost
+	Meta         *json.RawMessage
 }
 
 // AgentSpec says which agent to start.
 type AgentSpec struct {
-	// Session has the command, and the mode and model to choose.
+	// Session has the command, and the settings to choose.
 	Session protocol.Session
 	// Env is that of the turn that revives the agent, else the session's. Nil means the host's.
 	Env protocol.Env
@@ -93,13 +120,21 @@ type AgentSpec struct {
 	MCPServers []protocol.MCPServer
 	// Resume is the conversation to go on with. Empty starts a new one.
 	Resume string
+	// MayStartAnew says that the agent never answered in that conversation, so a new one loses nothing.
+	MayStartAnew bool
+	// BegunIn is the directory in which that conversation began.
+	BegunIn string
+	// Login has the agent log in before it asks to.
+	Login bool
 }
 
 // Agent is a resident child.
 type Agent interface {
-	// Prompt does one turn, after Ready, with the mode and model of job.Session.
+	// Prompt does one turn, after Ready, with the settings of job.Session.
 	// If the child is lost first, the order is Gone, then Done with agent_error.
 	Prompt(job Job, report TurnReporter) Work
+	// Answer settles a question, late or not. One that is no longer open is ignored.
+	Answer(protocol.InteractionClosed)
 	// End ends the child and its descendants, at any point of its life, by force
 	// once the session's stopGraceMs has passed. It may be repeated.
 	End()
@@ -109,13 +144,28 @@ type Agent interface {
 type AgentReporter interface {
 	// Ready says that the conversation is open. The runner keeps info.Prompted.
 	Ready(info protocol.AgentInfo)
-	// Changed says that a ready agent's modes or models are now different.
+	// Changed says that what a ready agent says of itself is now different.
 	Changed(info protocol.AgentInfo)
-	// Update takes an update that came outside any turn.
-	Update(*protocol.AgentUpdate)
-	// Gone says that all the child's processes have ended. Without a Ready before
-	// it the start failed, and reason says why, in the agent's own words.
-	Gone(reason string)
+	// Record is [TurnReporter.Record] for an event with no TurnID.
+	Record(protocol.EventBody)
+	// Log takes lines from beside the protocol. Unlike the others it is called from a second goroutine.
+	Log(protocol.AgentLog)
+	// AskLate opens a question between turns.
+	AskLate(protocol.Interaction)
+	// Withdraw says that a question, late or not, needs no answer now. It still gets one, by [Agent.Answer].
+	Withdraw(interactionID string)
+	// LateCalls says how many tool calls that began between turns are open.
+	LateCalls(open int)
+	// Gone says that all the child's processes have ended. Without a Ready before it the start failed.
+	Gone(Departure)
+}
+
+// Departure is why an agent is gone.
+type Departure struct {
+	// Reason has the agent's own words.
+	Reason string
+	// AuthRequired is true if it could not start without a login.
+	AuthRequired bool
 }
 
 // HookJob is one run of one hook.
@@ -125,6 +175,13 @@ type HookJob struct {
 	Phase protocol.HookPhase
 	// Outcome is completed, failed or aborted, in the stop phase.
 	Outcome string
+	// ExitCode and Duration are the work's, in the stop phase.
+	ExitCode *int
+	Duration time.Duration
+	// Interaction is what waits for a person, in the waiting phase.
+	Interaction *protocol.Interaction
+	// OwnDir, if set, stands for the run's id in naming the private directory of a hook that is outside any turn.
+	OwnDir string
 	// Budget is what is left of the phase's time.
 	Budget time.Duration
 }

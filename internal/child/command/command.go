@@ -96,12 +96,12 @@ func (w *work) attend(child *proc.Process, job backend.Job) proc.Exit {
 func (w *work) feed(child *proc.Process, job backend.Job) {
 	defer child.Stdin.Close()
 	if job.Session.Backend.Kind == protocol.BackendExec {
-		_, _ = child.Stdin.Write(stdinForm(job.Content))
+		_, _ = child.Stdin.Write(stdinForm(job.Content, job))
 	}
 	for w.steering != nil {
 		select {
 		case content := <-w.steering:
-			_, err := child.Stdin.Write(stdinForm(content))
+			_, err := child.Stdin.Write(stdinForm(content, job))
 			w.report.Steered(err == nil)
 		case <-child.Gone():
 			if len(w.steering) > 0 {
@@ -118,9 +118,6 @@ func (w *work) Steer(content protocol.Content) {
 	default: // only after Done, since messages come one at a time
 	}
 }
-
-// Answer does nothing: a command asks no questions.
-func (w *work) Answer(_, _ string) {}
 
 func (w *work) Stop() {
 	w.cancel()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/child/backend"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -38,7 +39,7 @@ func shellCommand(text, turnDir string) ([]string, error) {
 
 // stdinForm is a message as a child reads it: quotes as "> " lines, the text
 // and a newline, then each attachment's path on a line.
-func stdinForm(content protocol.Content) []byte {
+func stdinForm(content protocol.Content, job backend.Job) []byte {
 	out := make([]byte, 0, len(content.Text)+1)
 	line := func(prefix, text string) { out = append(append(append(out, prefix...), text...), '\n') }
 	for _, quote := range content.Quotes {
@@ -50,7 +51,11 @@ func stdinForm(content protocol.Content) []byte {
 		line("", content.Text)
 	}
 	for _, attachment := range content.Attachments {
-		line("", attachment.Ref.RelativePath)
+		if attachment.Ref.Kind == protocol.RefBlob {
+			line("", job.PathOf(attachment.Ref))
+		} else {
+			line("", attachment.Ref.RelativePath)
+		}
 	}
 	return out
 }

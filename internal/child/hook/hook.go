@@ -33,6 +33,11 @@ type input struct {
 	RunID       string             `json:"runId"`
 	Kind        string             `json:"kind"`
 	Outcome     string             `json:"outcome,omitzero"`
+	// Message is the text of the message that started the turn.
+	Message     string                `json:"message,omitzero"`
+	ExitCode    *int                  `json:"exitCode,omitzero"`
+	DurationMs  *int64                `json:"durationMs,omitzero"`
+	Interaction *protocol.Interaction `json:"interaction,omitzero"`
 }
 
 func inputOf(job backend.HookJob) []byte {
@@ -41,9 +46,10 @@ func inputOf(job backend.HookJob) []byte {
 		in.Kind = "subagent"
 	}
 	if job.Phase == protocol.PhaseStop {
-		in.Outcome = job.Outcome
+		in.Outcome, in.ExitCode, in.DurationMs = job.Outcome, job.ExitCode, new(job.Duration.Milliseconds())
 	}
-	line, _ := json.Marshal(in) // strings always encode
+	in.Message, in.Interaction = job.Content.Text, job.Interaction
+	line, _ := json.Marshal(in) // an interaction's JSON has been parsed before
 	return append(line, '\n')
 }
 

@@ -40,7 +40,7 @@ func TestInput(t *testing.T) {
 	job.Phase, job.Outcome, job.Session.Name, job.Session.ParentSessionID = protocol.PhaseStop, "aborted", `a "b"`, "P"
 	runHook(t.Context(), t, job)
 	const want = `{"phase":"start","sessionId":"S","turnId":"T","runId":"R","kind":"lead"}
-{"phase":"stop","sessionId":"S","sessionName":"a \"b\"","turnId":"T","runId":"R","kind":"subagent","outcome":"aborted"}
+{"phase":"stop","sessionId":"S","sessionName":"a \"b\"","turnId":"T","runId":"R","kind":"subagent","outcome":"aborted","durationMs":0}
 `
 	if got, _ := os.ReadFile(job.Session.Cwd + "/calls"); string(got) != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)

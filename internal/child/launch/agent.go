@@ -5,12 +5,13 @@ import (
 	"sync"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // StartAgent implements [backend.Launcher].
 func (l *Launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReporter) backend.Agent {
 	ctx, cancel := context.WithCancel(context.Background())
-	a := &lateAgent{cancel: cancel}
+	a := &pendingAgent{cancel: cancel}
 	go func() {
 		defer cancel()
 		env, _ := l.sessionEnv(ctx, spec.Session, spec.Env) // fails only after End
@@ -21,31 +22,34 @@ func (l *Launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReport
 		}
 		a.mu.Unlock()
 		if ended {
-			report.Gone("the agent was ended before it had started")
+			report.Gone(backend.Departure{Reason: "the agent was ended before it had started"})
 		}
 	}()
 	return a
 }
 
-// lateAgent stands in for an agent whose environment may still wait for the login shell.
-type lateAgent struct {
+// pendingAgent stands in for an agent whose environment may still wait for the login shell.
+type pendingAgent struct {
 	cancel context.CancelFunc
 	mu     sync.Mutex
 	agent  backend.Agent
 }
 
-func (a *lateAgent) started() backend.Agent {
+func (a *pendingAgent) started() backend.Agent {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.agent
 }
 
 // Prompt comes only after Ready, so the agent is there.
-func (a *lateAgent) Prompt(job backend.Job, report backend.TurnReporter) backend.Work {
+func (a *pendingAgent) Prompt(job backend.Job, report backend.TurnReporter) backend.Work {
 	return a.started().Prompt(job, report)
 }
 
-func (a *lateAgent) End() {
+// Answer comes only after a question, so the agent is there.
+func (a *pendingAgent) Answer(answer protocol.InteractionClosed) { a.started().Answer(answer) }
+
+func (a *pendingAgent) End() {
 	a.cancel()
 	if agent := a.started(); agent != nil {
 		agent.End()

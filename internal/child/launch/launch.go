@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -72,7 +73,9 @@ func (l *Launcher) RunHook(job backend.HookJob, done func(backend.HookOutcome)) 
 		if err != nil {
 			return nil, err
 		}
-		_, env, err := l.prepare(ctx, job.Job)
+		turn := job.Job
+		turn.RunID = cmp.Or(job.OwnDir, job.RunID)
+		_, env, err := l.prepare(ctx, turn)
 		return append(env, protocol.EnvHookDir+"="+dir), err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -96,4 +99,10 @@ func (l *Launcher) prepare(ctx context.Context, job backend.Job) (turnDir string
 
 func (l *Launcher) sessionEnv(ctx context.Context, session protocol.Session, given protocol.Env, extra ...string) ([]string, error) {
 	return l.env.For(ctx, given, session.Cwd, append(extra, protocol.EnvRoot+"="+l.opts.Root, protocol.EnvSessionID+"="+session.SessionID)...)
+}
+
+// Outside lends the pool, and the environment that a child in dir would get, for a child of no session.
+func (l *Launcher) Outside(ctx context.Context, given protocol.Env, dir string) (*proc.Pool, []string, error) {
+	env, err := l.env.For(ctx, given, dir)
+	return l.pool, env, err
 }

@@ -169,8 +169,8 @@ type agent struct {
 	calls chan string
 }
 
-func (a agent) End()          { a.calls <- "end" }
-func (a agent) Gone(_ string) { a.calls <- "gone" }
+func (a agent) End()                   { a.calls <- "end" }
+func (a agent) Gone(backend.Departure) { a.calls <- "gone" }
 
 func TestAnAgentWaitsForTheLoginShellUnlessEnded(t *testing.T) {
 	home := t.TempDir()

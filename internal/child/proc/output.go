@@ -73,10 +73,14 @@ func (o *Output) Drain(take func([]byte)) {
 }
 
 // Tail reads all the output and returns its last limit bytes, as trimmed, valid text.
-func (o *Output) Tail(limit int) string {
+func (o *Output) Tail(limit int) string { return o.CopyAndTail(io.Discard, limit) }
+
+// CopyAndTail is [Output.Tail] that also writes all the output to w.
+func (o *Output) CopyAndTail(w io.Writer, limit int) string {
 	var tail []byte
 	cut := false
 	o.Drain(func(p []byte) {
+		_, _ = w.Write(p) // the output must be read to its end in any case
 		cut = cut || len(tail)+len(p) > limit
 		tail = append(tail, p[max(0, len(p)-limit):]...)
 		tail = tail[max(0, len(tail)-limit):]

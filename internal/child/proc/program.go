@@ -15,6 +15,12 @@ import (
 // defaultPath is searched for a child whose environment has no PATH.
 const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 
+// Found reports whether the spec's program exists and may be run.
+func (s Spec) Found() bool {
+	path, err := s.resolve()
+	return err == nil && unix.Access(s.inDir(path), unix.X_OK) == nil
+}
+
 // resolve checks the spec and returns the path of its program.
 func (s Spec) resolve() (string, error) {
 	hasNUL := func(text string) bool { return strings.IndexByte(text, 0) >= 0 }

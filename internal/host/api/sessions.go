@@ -25,12 +25,19 @@ func (a *API) serveSessions() {
 	mutation(a, protocol.OpQueueEdit, (*runner.Runner).Edit)
 	mutation(a, protocol.OpQueuePause, (*runner.Runner).Pause)
 	mutation(a, protocol.OpQueueResume, (*runner.Runner).Resume)
-	mutation(a, protocol.OpSessionUpdate, a.families().Update)
+	mutation(a, protocol.OpSessionUpdate, a.update)
 	mutation(a, protocol.OpSessionPark, (*runner.Runner).Park)
 	mutation(a, protocol.OpSessionRevive, (*runner.Runner).Revive)
 	mutation(a, protocol.OpSessionKill, (*runner.Runner).Kill)
 	mutation(a, protocol.OpInteractionAnswer, (*runner.Runner).Answer)
 
+	onSession(a, protocol.OpBlobPut, func(call *server.Call, s registry.Session, in *protocol.BlobPutInput) {
+		defer s.Release()
+		call.Reply(s.PutBlob(in))
+	})
+
+	query(a, protocol.OpBlobGet, (*runner.Runner).Blob)
+	query(a, protocol.OpConversationRead, (*runner.Runner).Conversation)
 	query(a, protocol.OpSessionEvents, (*runner.Runner).Events)
 	query(a, protocol.OpTurnList, (*runner.Runner).Turns)
 	query(a, protocol.OpTurnQuery, func(r *runner.Runner, in *protocol.TurnInput) (protocol.Turn, error) {
@@ -42,19 +49,39 @@ func (a *API) serveSessions() {
 	onSession(a, protocol.OpTurnWait, wait)
 }
 
+func (a *API) update(r *runner.Runner, in *protocol.SessionUpdateInput, reply runner.Reply[protocol.Session]) {
+	if in.Name != "" { // every other name must be known first
+		if err := a.sessions.Audit(); err != nil {
+			reply(protocol.Session{}, err)
+			return
+		}
+	}
+	a.families().Update(r, in, reply)
+}
+
 func (a *API) remove(call *server.Call, in *protocol.SessionInput) {
 	a.sessions.Remove(in, func(err error) { call.Reply(protocol.Empty{}, err) })
 }
 
-func (a *API) list(call *server.Call, _ *protocol.SessionListInput) {
+func (a *API) list(call *server.Call, in *protocol.SessionListInput) {
 	call.ReplyLater(func() (any, error) {
 		summaries, err := a.sessions.Summaries()
+		if err == nil && in.Details {
+			err = addDetails(a.sessions, summaries)
+		}
 		result := protocol.SessionListResult{Sessions: make([]protocol.Session, len(summaries))}
 		for i, summary := range summaries {
 			result.Sessions[i] = summary.Session
 		}
 		return result, err
 	})
+}
+
+func addDetails(sessions *registry.Registry, summaries []protocol.Summary) (err error) {
+	for i := 0; i < len(summaries) && err == nil; i++ {
+		summaries[i], err = sessions.Details(summaries[i])
+	}
+	return err
 }
 
 func (a *API) snapshot(call *server.Call, in *protocol.SessionQueryInput) {

@@ -22,8 +22,8 @@ func (a *API) serveSubscriptions() {
 	onSession(a, protocol.OpSubscriptionOpen, func(call *server.Call, s registry.Session, in *protocol.SubscriptionOpenInput) {
 		s.Sync(func() { call.ReplyLater(func() (any, error) { return openEvents(call.Conn, s, in) }) })
 	})
-	serve(a, protocol.OpHostSubscribe, func(call *server.Call, _ *protocol.HostSubscribeInput) {
-		call.ReplyLater(func() (any, error) { return openSummaries(call.Conn, a.sessions) })
+	serve(a, protocol.OpHostSubscribe, func(call *server.Call, in *protocol.HostSubscribeInput) {
+		call.ReplyLater(func() (any, error) { return openSummaries(call.Conn, a.sessions, in) })
 	})
 	serve(a, protocol.OpSubscriptionClose, func(call *server.Call, in *protocol.SubscriptionCloseInput) {
 		call.ReplyLater(func() (any, error) {
@@ -94,20 +94,24 @@ type summaries struct {
 	sessions *registry.Registry
 	feed     *server.Feed
 	unwatch  func()
+	details  bool
 
 	mu      sync.Mutex
 	changed []string
 	noted   map[string]bool
 }
 
-func openSummaries(conn *server.Conn, sessions *registry.Registry) (any, error) {
+func openSummaries(conn *server.Conn, sessions *registry.Registry, in *protocol.HostSubscribeInput) (any, error) {
 	if err := sessions.Audit(); err != nil {
 		return nil, err
 	}
-	s := &summaries{id: uuid.NewString(), sessions: sessions, noted: map[string]bool{}}
+	s := &summaries{id: uuid.NewString(), sessions: sessions, details: in.Details, noted: map[string]bool{}}
 	s.feed = conn.NewFeed(s.id, announceDrain)
 	s.unwatch = sessions.Watch(s.note)
 	all, err := sessions.Summaries()
+	if err == nil && in.Details {
+		err = addDetails(sessions, all)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -116,12 +120,16 @@ func openSummaries(conn *server.Conn, sessions *registry.Registry) (any, error) 
 }
 
 func (s *summaries) note(sessionID string) {
+	s.remember(sessionID)
+	s.feed.Wake()
+}
+
+func (s *summaries) remember(sessionID string) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !s.noted[sessionID] {
 		s.noted[sessionID], s.changed = true, append(s.changed, sessionID)
 	}
-	s.mu.Unlock()
-	s.feed.Wake()
 }
 
 func (s *summaries) next() (string, bool) {
@@ -148,8 +156,12 @@ func (s *summaries) Pull(out *server.Frames) bool {
 		}
 		frame := protocol.SummaryFrame{SubscriptionID: s.id, SessionID: id}
 		summary, found, err := s.sessions.Summary(id)
+		if err == nil && found && s.details {
+			summary, err = s.sessions.Details(summary)
+		}
 		if err != nil {
-			s.note(id)
+			s.remember(id)
+			s.feed.WakeSoon()
 			break
 		}
 		if found {

@@ -99,14 +99,14 @@ func parseHooks(list value) (hooks []protocol.Hook) {
 func parsePhases(list value) []protocol.HookPhase {
 	items := []value{list}
 	if _, single := list.data.(string); !single {
-		items, _ = list.items(`["start"], ["stop"] or both`)
+		items, _ = list.items(`a list of "start", "stop" and "waiting"`)
 	}
 	phases := []protocol.HookPhase{} // an empty list means none, not the default
 	for _, item := range items {
 		name, ok := item.text()
 		phase := protocol.HookPhase(strings.ToLower(strings.TrimSpace(name)))
 		if ok && !slices.Contains(phase.Values(), phase) {
-			item.fail(`is %q; write "start" or "stop"`, name)
+			item.fail(`is %q; write "start", "stop" or "waiting"`, name)
 		}
 		if !slices.Contains(phases, phase) {
 			phases = append(phases, phase)

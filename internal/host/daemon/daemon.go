@@ -63,6 +63,7 @@ type daemon struct {
 	server   *server.Server
 	idle     idleTimer
 	handover handover
+	probes   chan struct{} // holds a value for each agent that is being probed
 
 	stop       context.CancelCauseFunc // says why the host is to drain
 	background sync.WaitGroup
@@ -89,7 +90,7 @@ func Run(ctx context.Context, opts Options) error {
 	signalled := ctx.Err
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	d := &daemon{owner: owner, stop: stop, settings: settings(file.Serve, opts)}
+	d := &daemon{owner: owner, stop: stop, probes: make(chan struct{}, maxProbes), settings: settings(file.Serve, opts)}
 	output := newLogOutput(owner.Path(), opts)
 	d.log = slog.New(slog.NewTextHandler(output, nil))
 	d.wire()
@@ -143,22 +144,34 @@ func (d *daemon) wire() {
 	d.server = server.New(server.Options{
 		Accepted: protocol.Accepted{
 			RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), Version: buildinfo.Version,
-			Features: []string{protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart},
+			Features: []string{protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart, protocol.FeatureConversation},
 		},
 		Handle: operations.Handle, SpoolDir: root, Busy: d.idle.add, Log: d.log,
 	})
 }
 
-// defaults reads the config file anew, so that a change needs no restart.
-func (d *daemon) defaults() (session.Defaults, error) {
+// loadConfig reads the config file anew, so that a change needs no restart. The error is a refusal, unless the file is not at fault.
+func (d *daemon) loadConfig() (*config.Config, error) {
 	file, err := config.Load(d.owner.Path())
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EIO) {
-		return session.Defaults{}, errors.Unwrap(err) // no fault of the file's
+		return nil, errors.Unwrap(err)
 	} else if err != nil {
-		return session.Defaults{}, protocol.Errorf(protocol.ErrInvalidRequest, "the root's config file must be mended first: %v", err)
+		return nil, protocol.Errorf(protocol.ErrInvalidRequest, "the root's config file must be mended first: %v", err)
 	}
+	return file, nil
+}
+
+func (d *daemon) defaults() (session.Defaults, error) {
+	file, err := d.loadConfig()
+	if err != nil {
+		return session.Defaults{}, err
+	}
+	return session.Defaults{Cwd: homeDir(), Hooks: file.Hooks}, nil
+}
+
+func homeDir() string {
 	home, _ := os.UserHomeDir()
-	return session.Defaults{Cwd: cmp.Or(home, "/"), Hooks: file.Hooks}, nil
+	return cmp.Or(home, "/")
 }
 
 func (d *daemon) start(ctx context.Context, listener net.Listener, ready func(rootauth.Info)) {

@@ -71,11 +71,11 @@ func (h *Hub) awaitTurn(w *dispatchWatch, delay time.Duration) {
 		return
 	}
 	release := sync.OnceFunc(s.Release)
-	cancel := s.AwaitFate(w.Spec, func(fate runner.Fate, err error) {
+	cancel := s.AwaitMessageEnd(w.Spec, func(end runner.MessageEnd, err error) {
 		h.env.Go(func() { // so that the worker's next commit doesn't wait for this read
 			var verdict state.Verdict
 			if err == nil {
-				verdict, err = verdictOn(s.Runner, fate)
+				verdict, err = verdictOn(s.Runner, end)
 			}
 			release()
 			conclude(verdict, err)
@@ -104,13 +104,13 @@ func failure(cause error) state.Verdict {
 	return state.Verdict{Outcome: protocol.ReportFailed, Why: why}
 }
 
-func verdictOn(r *runner.Runner, fate runner.Fate) (state.Verdict, error) {
-	verdict, turn := state.Verdict{Outcome: protocol.ReportFailed}, fate.Turn
+func verdictOn(r *runner.Runner, end runner.MessageEnd) (state.Verdict, error) {
+	verdict, turn := state.Verdict{Outcome: protocol.ReportFailed}, end.Turn
 	switch {
-	case fate.State == protocol.MessageStateRetracted:
+	case end.State == protocol.MessageStateRetracted:
 		verdict.Why = "the spec was retracted from the worker's queue"
 		return verdict, nil
-	case fate.State != protocol.MessageStateAdmitted:
+	case end.State != protocol.MessageStateAdmitted:
 		verdict.Why = "the spec is not in the worker's ledger"
 		return verdict, nil
 	case turn.Status == protocol.StatusCompleted:

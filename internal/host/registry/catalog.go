@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -25,7 +27,8 @@ type catalog struct {
 	mu       sync.Mutex
 	entries  map[string]*entry
 	names    map[string]string
-	dropped  map[string]bool // during the audit, which must not bring them back
+	claims   map[string]*claim // by name
+	dropped  map[string]bool   // during the audit, which must not bring them back
 	watchers []*func(sessionID string)
 	dirty    bool
 	armed    bool
@@ -58,9 +61,8 @@ func (c *catalog) putIfUnknown(e *entry) {
 }
 
 func (c *catalog) store(e *entry) {
-	if c.entries[e.Session.SessionID] = e; e.Session.Name != "" {
-		c.names[e.Session.Name] = e.Session.SessionID
-	}
+	c.rename(c.entries[e.Session.SessionID], e)
+	c.entries[e.Session.SessionID] = e
 }
 
 func (c *catalog) finish() {
@@ -77,6 +79,7 @@ func (c *catalog) drop(sessionID string) {
 		delete(c.names, e.Session.Name)
 	}
 	delete(c.entries, sessionID)
+	maps.DeleteFunc(c.claims, func(_ string, held *claim) bool { return held.sessionID == sessionID })
 	if !c.complete.Load() {
 		if c.dropped == nil {
 			c.dropped = map[string]bool{}
@@ -194,6 +197,25 @@ func (g *Registry) Summaries() ([]protocol.Summary, error) {
 		summaries[i] = e.Summary
 	}
 	return summaries, nil
+}
+
+// Details returns a summary with its whole session, which it loads. One that is damaged or gone is left as it is.
+func (g *Registry) Details(summary protocol.Summary) (protocol.Summary, error) {
+	if summary.Session.State == protocol.StateDamaged {
+		return summary, nil
+	}
+	s, err := g.Acquire(summary.Session.SessionID)
+	if errors.Is(err, protocol.ErrNotFound) || errors.Is(err, protocol.ErrSessionDamaged) {
+		return summary, nil
+	} else if err != nil {
+		return summary, err
+	}
+	defer s.Release()
+	s.View(func(durable *session.State, _ storage.Position) {
+		summary = durable.Summary()
+		summary.Session = durable.Session
+	})
+	return summary, nil
 }
 
 // Watch calls changed whenever a session is created or removed, or its summary

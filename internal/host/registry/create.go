@@ -51,8 +51,12 @@ func (g *Registry) create(in *protocol.SessionCreateInput, check func() error) (
 	} else if repeat {
 		return first.Body.(*protocol.SessionCreated).Session, nil
 	}
-	if owner, taken := g.catalog.named(in.Name); taken {
-		return none, protocol.Errorf(protocol.ErrAlreadyExists, "the name %q belongs to the session %s; use that session, remove it, or choose another name", in.Name, owner)
+	if in.Name != "" {
+		release, err := g.catalog.claimName(in.Name, in.SessionID)
+		if err != nil {
+			return none, err
+		}
+		defer release(nil) // by then the session is in the catalog, or nowhere
 	}
 	if _, found := g.catalog.summary(in.ParentSessionID); !found && in.ParentSessionID != "" {
 		return none, protocol.Errorf(protocol.ErrNotFound, "parentSessionId: there is no session %s; session.list shows those that exist", in.ParentSessionID)

@@ -58,7 +58,7 @@ type Registry struct {
 // New returns a registry that has read nothing yet.
 func New(opts Options) *Registry {
 	g := &Registry{Options: opts, handles: map[string]*handle{}}
-	g.catalog.entries, g.catalog.names = map[string]*entry{}, map[string]string{}
+	g.catalog.entries, g.catalog.names, g.catalog.claims = map[string]*entry{}, map[string]string{}, map[string]*claim{}
 	return g
 }
 

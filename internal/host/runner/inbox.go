@@ -30,15 +30,15 @@ func (b *inbox) add(report session.Report, size int) {
 	b.waiting, b.bytes = append(b.waiting, report), b.bytes+size+overhead
 }
 
-func (b *inbox) addOutput(runID, stream string, data []byte) {
+func (b *inbox) addOutput(runID string, chunk session.Chunk, data []byte) {
 	var last *session.Output
 	if b.joined.Len() > 0 {
 		last = b.waiting[len(b.waiting)-1].(*session.Output)
 	}
 	// Large chunks gain nothing from being joined, and would be copied again and again.
-	if last == nil || last.RunID != runID || last.Stream != stream || b.joined.Len()+len(data) > session.OutputEventBytes {
-		last = &session.Output{RunID: runID, Stream: stream}
-		b.add(last, 0)
+	if last == nil || last.RunID != runID || last.Chunk != chunk || b.joined.Len()+len(data) > session.OutputEventBytes {
+		last = &session.Output{RunID: runID, Chunk: chunk}
+		b.add(last, len(chunk.Meta))
 	}
 	b.joined.Write(data)
 	last.Data, b.bytes = b.joined.String(), b.bytes+len(data)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/journal"
@@ -65,7 +66,8 @@ func (r *Runner) judge(attempt journal.Attempt, decide func(*session.Step) error
 	}
 	r.record(step)
 	r.advance()
-	return step.Events[0], nil
+	recorded := slices.IndexFunc(step.Events, func(e protocol.Event) bool { return e.Mutation == attempt.Mutation })
+	return step.Events[recorded], nil
 }
 
 // history includes the events that are not yet durable.

@@ -5,13 +5,6 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// Update is session.update.
-func (r *Runner) Update(in *protocol.SessionUpdateInput, reply Reply[protocol.Session]) {
-	simple(r, protocol.OpSessionUpdate, in, reply,
-		func(s *session.Step) error { return s.Update(in) },
-		func(e protocol.Event) protocol.Session { return e.Body.(*protocol.SessionUpdated).Session })
-}
-
 // Answer is interaction.answer.
 func (r *Runner) Answer(in *protocol.InteractionAnswerInput, reply Reply[protocol.Empty]) {
 	simple(r, protocol.OpInteractionAnswer, in, reply, func(s *session.Step) error {
@@ -19,7 +12,7 @@ func (r *Runner) Answer(in *protocol.InteractionAnswerInput, reply Reply[protoco
 		if err != nil {
 			return err
 		}
-		return s.Answer(in.InteractionID, in.OptionID, history)
+		return s.Answer(in, history)
 	}, func(protocol.Event) protocol.Empty { return protocol.Empty{} })
 }
 
@@ -30,7 +23,7 @@ func (r *Runner) Park(in *protocol.SessionInput, reply Reply[protocol.Session]) 
 
 // Revive is session.revive.
 func (r *Runner) Revive(in *protocol.SessionReviveInput, reply Reply[protocol.Session]) {
-	r.requestParkOrRevive(protocol.OpSessionRevive.Operation, in, func(s *session.Step) error { return s.Revive(in.Fresh) }, &r.waiters.revives, reply)
+	r.requestParkOrRevive(protocol.OpSessionRevive.Operation, in, func(s *session.Step) error { return s.Revive(in) }, &r.waiters.revives, reply)
 }
 
 // requestParkOrRevive adds reply to the list that the next Parked or Revived action answers, unless decide refuses.

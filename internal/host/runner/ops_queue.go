@@ -13,6 +13,9 @@ func (r *Runner) secretsStorer(env protocol.Env) func() (string, error) {
 // Submit is turn.message.submit.
 func (r *Runner) Submit(in *protocol.SubmitInput, reply Reply[protocol.SubmitResult]) {
 	simple(r, protocol.OpSubmit, in, reply, func(s *session.Step) error {
+		if err := r.blobs.check(in.Content); err != nil {
+			return err
+		}
 		return s.Submit(session.Message{
 			ID: in.MessageID, Content: in.Content, Placement: in.Placement, ExpectedTurnID: in.ExpectedTurnID, StoreSecrets: r.secretsStorer(in.Env),
 		})
@@ -67,7 +70,12 @@ func (r *Runner) Reorder(in *protocol.QueueReorderInput, reply Reply[protocol.Qu
 
 // Edit is queue.entry.edit.
 func (r *Runner) Edit(in *protocol.QueueEditInput, reply Reply[protocol.QueueResult]) {
-	simple(r, protocol.OpQueueEdit, in, reply, func(s *session.Step) error { return s.Edit(in.EntryID, in.Content) }, queueResult)
+	simple(r, protocol.OpQueueEdit, in, reply, func(s *session.Step) error {
+		if err := r.blobs.check(in.Content); err != nil {
+			return err
+		}
+		return s.Edit(in.EntryID, in.Content)
+	}, queueResult)
 }
 
 // Pause is queue.pause.

@@ -8,6 +8,9 @@ import (
 // StartTurn is turn.start.
 func (r *Runner) StartTurn(in *protocol.TurnStartInput, reply Reply[protocol.TurnStartResult]) {
 	r.mutate(r.attempt(protocol.OpTurnStart.Operation, in), func(s *session.Step) error {
+		if err := r.blobs.check(in.Content); err != nil {
+			return err
+		}
 		return s.Start(session.Message{ID: in.TurnID, Content: in.Content, Placement: protocol.NextTurn, StoreSecrets: r.secretsStorer(in.Env)})
 	}, func(_ protocol.Event, err error) {
 		result := protocol.TurnStartResult{Kind: "started"}
@@ -68,15 +71,15 @@ func (r *Runner) Wait(turnID string, reply Reply[protocol.Turn]) (cancel func())
 	})
 }
 
-// Fate is what became of a message: it was retracted or steered, or its turn has ended.
-type Fate struct {
+// MessageEnd is what became of a message: it was retracted or steered, or its turn has ended.
+type MessageEnd struct {
 	State protocol.MessageState
 	Turn  protocol.Turn // if admitted
 }
 
-// AwaitFate waits until a message is no longer queued or running. One that the
+// AwaitMessageEnd waits until a message is no longer queued or running. One that the
 // session doesn't have is absent at once. After cancel, reply may never be called.
-func (r *Runner) AwaitFate(messageID string, reply Reply[Fate]) (cancel func()) {
+func (r *Runner) AwaitMessageEnd(messageID string, reply Reply[MessageEnd]) (cancel func()) {
 	return r.awaitAfterSync(func(w *waiter) {
 		r.await(w, messageID, func(err error) bool {
 			var where protocol.MessageQueryResult
@@ -87,9 +90,9 @@ func (r *Runner) AwaitFate(messageID string, reply Reply[Fate]) (cancel func()) 
 			case protocol.MessageStateQueued:
 				return false
 			case protocol.MessageStateAdmitted:
-				r.watchEnd(w, where.TurnID, func(turn protocol.Turn, err error) { send(r, reply, Fate{where.State, turn}, err) })
+				r.watchEnd(w, where.TurnID, func(turn protocol.Turn, err error) { send(r, reply, MessageEnd{where.State, turn}, err) })
 			default:
-				send(r, reply, Fate{State: where.State}, err)
+				send(r, reply, MessageEnd{State: where.State}, err)
 			}
 			return true
 		})

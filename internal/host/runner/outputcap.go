@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -15,25 +16,25 @@ type outputCap struct {
 }
 
 type tailPiece struct {
-	stream string
-	data   []byte
+	chunk session.Chunk
+	data  []byte
 }
 
 // admit returns the part of data that is within the cap.
-func (c *outputCap) admit(stream string, data []byte) []byte {
+func (c *outputCap) admit(chunk session.Chunk, data []byte) []byte {
 	if int64(len(data)) <= c.left {
 		c.left -= int64(len(data))
 		return data
 	}
 	within := len(utf8cut.Head(data, int(c.left)))
 	c.left = 0
-	c.keep(stream, data[within:])
+	c.keep(chunk, data[within:])
 	return data[:within]
 }
 
-func (c *outputCap) keep(stream string, data []byte) {
-	if len(c.tail) == 0 || c.tail[len(c.tail)-1].stream != stream {
-		c.tail = append(c.tail, tailPiece{stream: stream})
+func (c *outputCap) keep(chunk session.Chunk, data []byte) {
+	if len(c.tail) == 0 || c.tail[len(c.tail)-1].chunk != chunk {
+		c.tail = append(c.tail, tailPiece{chunk: chunk})
 	}
 	last := &c.tail[len(c.tail)-1]
 	last.data, c.tailBytes = append(last.data, data...), c.tailBytes+len(data)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -19,7 +20,7 @@ func TestTheCapKeepsTheStartAndTheEndInWholeCharacters(t *testing.T) {
 		for range random.IntN(40) {
 			chunk := []byte(strings.Repeat([]string{"a", "é", "😀"}[random.IntN(3)], random.IntN(4000)))
 			all = append(all, chunk...)
-			head = append(head, c.admit([]string{"stdout", "stderr"}[random.IntN(2)], chunk)...)
+			head = append(head, c.admit(session.Chunk{Stream: []string{"stdout", "stderr"}[random.IntN(2)]}, chunk)...)
 		}
 		for _, piece := range c.tail {
 			tail = append(tail, piece.data...)

@@ -11,11 +11,12 @@ import (
 
 // processes holds the handles of what the actions have started.
 type processes struct {
-	work       backend.Work
-	report     *turnReporter
-	agent      backend.Agent
-	cancelHook func()
-	timeout    func() // cancels the turn's timer
+	work              backend.Work
+	report            *turnReporter
+	agent             backend.Agent
+	cancelHook        func()
+	cancelWaitingHook func()
+	timeout           func() // cancels the turn's timer
 }
 
 func (r *Runner) perform(actions []session.Action) {
@@ -33,7 +34,13 @@ func (r *Runner) perform(actions []session.Action) {
 		case session.Steer:
 			p.work.Steer(a.Content)
 		case session.Answer:
-			p.work.Answer(a.InteractionID, a.OptionID)
+			if p.agent != nil {
+				p.agent.Answer(a.InteractionClosed)
+			}
+		case session.RunWaitingHook:
+			r.runWaitingHook(a)
+		case session.CancelWaitingHook:
+			p.cancelWaitingHook()
 		case session.RunHook:
 			r.runHook(a)
 		case session.CancelHook:
@@ -45,7 +52,7 @@ func (r *Runner) perform(actions []session.Action) {
 			p.work, p.report, p.cancelHook, p.timeout = nil, nil, nil, nil
 			r.host.Launcher.EndRun(a.RunID)
 		case session.StartAgent:
-			r.startAgent(a.Resume)
+			r.startAgent(a)
 		case session.EndAgent:
 			if p.agent != nil {
 				p.agent.End()
@@ -60,7 +67,7 @@ func (r *Runner) perform(actions []session.Action) {
 
 // env is the turn's environment, else the session's.
 func (r *Runner) env() (protocol.Env, error) {
-	ref := r.durable.SecretsRef
+	ref := r.durable.Settings().SecretsRef
 	if run := r.durable.Run; run != nil {
 		ref = cmp.Or(run.SecretsRef, ref)
 	}
@@ -77,7 +84,10 @@ func (r *Runner) job() (backend.Job, error) {
 	turn := r.durable.Turn
 	content := r.durable.Run.Source.Content
 	content.DisplayText = ""
-	return backend.Job{Session: r.durable.Session, TurnID: turn.TurnID, RunID: turn.RunID, Content: content, Env: env}, err
+	return backend.Job{
+		Session: r.durable.SessionInEffect(), TurnID: turn.TurnID, RunID: turn.RunID, Content: content, Env: env,
+		BlobDir: r.blobs.dir, MayRestart: r.durable.MayRestartAgent() && !r.live.Run.StartedAgent,
+	}, err
 }
 
 func (r *Runner) launch() {
@@ -97,7 +107,7 @@ func (r *Runner) launch() {
 
 func (r *Runner) startClock() {
 	runID := r.durable.RunID()
-	r.processes.timeout = r.host.After(protocol.Millis(r.durable.Session.TurnTimeoutMs), func() {
+	r.processes.timeout = r.host.After(protocol.Millis(r.durable.Settings().TurnTimeoutMs), func() {
 		r.locked(func() {
 			if report := r.processes.report; r.live.Run.ID == runID && (report == nil || !report.done) && !r.closing.abandoned {
 				r.live.Run.TimedOut = true
@@ -108,32 +118,16 @@ func (r *Runner) startClock() {
 	})
 }
 
-func (r *Runner) runHook(a session.RunHook) {
-	job, err := r.job()
-	report := func(o backend.HookOutcome) {
-		r.post(session.HookDone{RunID: job.RunID, Elapsed: o.Elapsed, Event: protocol.HookFinished{
-			TurnID: job.TurnID, Name: a.Hook.Name, Phase: a.Phase, Result: o.Result, ExitCode: o.ExitCode, Message: o.Message,
-		}}, 0)
-	}
-	if err != nil {
-		r.processes.cancelHook = func() {}
-		report(backend.HookOutcome{Result: protocol.HookFailed, Message: unreadable(err)})
-		return
-	}
-	r.processes.cancelHook = r.host.Launcher.RunHook(
-		backend.HookJob{Job: job, Hook: a.Hook, Phase: a.Phase, Outcome: a.Outcome, Budget: a.Budget},
-		func(o backend.HookOutcome) { r.locked(func() { report(o) }) })
-}
-
-func (r *Runner) startAgent(resume string) {
+func (r *Runner) startAgent(a session.StartAgent) {
 	env, err := r.env()
-	kept, keptErr := r.secrets.load(r.durable.SecretsRef)
+	kept, keptErr := r.secrets.load(r.durable.Settings().SecretsRef)
 	if err = cmp.Or(err, keptErr); err != nil {
 		r.processes.agent = nil
 		r.post(session.AgentGone{Reason: unreadable(err)}, 0)
 		return
 	}
-	r.processes.agent = r.host.Launcher.StartAgent(
-		backend.AgentSpec{Session: r.durable.Session, Env: env, MCPServers: kept.MCPServers, Resume: resume},
-		&agentReporter{r: r, resumed: resume != ""})
+	r.processes.agent = r.host.Launcher.StartAgent(backend.AgentSpec{
+		Session: r.durable.SessionInEffect(), Env: env, MCPServers: kept.MCPServers, Login: a.Login,
+		Resume: a.Resume, MayStartAnew: !r.durable.Conversation.Answered, BegunIn: r.durable.Conversation.BegunIn,
+	}, &agentReporter{r: r, resume: a.Resume})
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/host/session"
@@ -107,7 +108,7 @@ func (r *Runner) Turns(in *protocol.TurnListInput) (protocol.TurnListResult, err
 		if err != nil {
 			return page, err
 		}
-		page.Turns, next, size = append(page.Turns, turn.ListedTurn), turn.Previous, size+len(turn.Message)
+		page.Turns, next, size = append(page.Turns, turn.ListedTurn), turn.Previous, size+len(turn.Message)+len(*cmp.Or(turn.Meta, new(json.RawMessage)))
 	}
 	page.More = next != ""
 	return page, nil

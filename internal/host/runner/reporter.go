@@ -53,14 +53,22 @@ func (t *turnReporter) Output(stream string, p []byte) {
 				}
 				t.partial[stream] = slices.Clone(piece[whole:])
 			}
-			t.output(stream, piece[:whole])
+			t.output(session.Chunk{Stream: stream}, piece[:whole])
 		})
 	}
 }
 
-func (t *turnReporter) output(stream string, data []byte) {
-	if data = t.cap.admit(stream, data); len(data) > 0 {
-		t.r.inbox.addOutput(t.runID, stream, data)
+func (t *turnReporter) Say(chunk backend.Chunk, text string) {
+	for text != "" {
+		piece := utf8cut.Head(text, inboxBytes/4)
+		t.reportWhenRoom(func() { t.output(session.Chunk(chunk), []byte(piece)) })
+		text = text[len(piece):]
+	}
+}
+
+func (t *turnReporter) output(chunk session.Chunk, data []byte) {
+	if data = t.cap.admit(chunk, data); len(data) > 0 {
+		t.r.inbox.addOutput(t.runID, chunk, data)
 		t.r.wakeForReports()
 	}
 }
@@ -72,13 +80,21 @@ func (t *turnReporter) Record(body protocol.EventBody) {
 func sizeOf(body protocol.EventBody) int {
 	switch b := body.(type) {
 	case *protocol.ToolCall:
-		return len(b.Title) + len(b.Content) + len(b.Locations) + len(b.RawInput) + len(b.RawOutput)
+		return len(b.Title) + len(b.Content) + len(b.Locations) + len(b.RawInput) + len(b.RawOutput) + len(b.Meta)
+	case *protocol.ToolProgress:
+		size := 0
+		for _, edit := range b.Edits {
+			size += len(edit.Path) + len(edit.Text) + len(edit.Value)
+		}
+		return size
+	case *protocol.AgentNotification:
+		return len(b.Params)
 	case *protocol.Plan:
 		return len(b.Entries)
 	case *protocol.AgentUpdate:
 		return len(b.Update)
 	case *protocol.InteractionOpened:
-		return len(b.Interaction.ToolCall)
+		return len(b.Interaction.ToolCall) + len(b.Interaction.Schema)
 	}
 	return 0
 }
@@ -86,10 +102,6 @@ func sizeOf(body protocol.EventBody) int {
 func (t *turnReporter) Ask(question protocol.Interaction) {
 	question.TurnID = t.turnID
 	t.Record(&protocol.InteractionOpened{Interaction: question})
-}
-
-func (t *turnReporter) Withdraw(interactionID string) {
-	t.report(func() { t.r.post(session.Withdrawn{InteractionID: interactionID}, 0) })
 }
 
 func (t *turnReporter) Steerable() {
@@ -104,28 +116,37 @@ func (t *turnReporter) Done(outcome backend.Outcome) {
 	t.report(func() {
 		t.done = true
 		for _, stream := range slices.Sorted(maps.Keys(t.partial)) {
-			t.output(stream, t.partial[stream])
+			t.output(session.Chunk{Stream: stream}, t.partial[stream])
 		}
 		if t.cap.dropped > 0 {
 			t.r.post(session.Record{RunID: t.runID, Body: &protocol.OutputDropped{TurnID: t.turnID, Bytes: t.cap.dropped}}, 0)
 		}
 		for _, kept := range t.cap.tail {
-			t.r.inbox.addOutput(t.runID, kept.stream, kept.data)
+			t.r.inbox.addOutput(t.runID, kept.chunk, kept.data)
 		}
 		t.r.post(session.Done{RunID: t.runID, Outcome: session.Outcome(outcome)}, 0)
 	})
 }
 
+func (t *turnReporter) Displaced() {
+	t.report(func() {
+		t.done, t.r.processes.report = true, nil
+		t.r.post(session.Displaced{RunID: t.runID}, 0)
+	})
+}
+
 // agentReporter turns what a backend says of an agent's life into reports.
 type agentReporter struct {
-	r              *Runner
-	resumed, ready bool
+	r *Runner
+	// resume is the conversation that the agent was asked to go on with.
+	resume string
+	ready  bool
 }
 
 func (a *agentReporter) Ready(info protocol.AgentInfo) {
 	a.r.locked(func() {
 		a.ready = true
-		a.r.post(session.AgentReady{Info: info, Resumed: a.resumed}, 0)
+		a.r.post(session.AgentReady{Info: info, Resumed: a.resume == info.ConversationID}, 0)
 	})
 }
 
@@ -133,9 +154,23 @@ func (a *agentReporter) Changed(info protocol.AgentInfo) {
 	a.postWhenRoom(session.AgentChanged{Info: info}, 0)
 }
 
-func (a *agentReporter) Update(update *protocol.AgentUpdate) {
-	a.postWhenRoom(session.Record{Body: update}, sizeOf(update))
+func (a *agentReporter) Record(body protocol.EventBody) {
+	a.postWhenRoom(session.Record{Body: body}, sizeOf(body))
 }
+
+func (a *agentReporter) Log(log protocol.AgentLog) {
+	a.postWhenRoom(session.Logged{Log: log}, len(log.Text))
+}
+
+func (a *agentReporter) AskLate(question protocol.Interaction) {
+	a.postWhenRoom(session.AskedLate{Interaction: question}, len(question.ToolCall)+len(question.Schema))
+}
+
+func (a *agentReporter) Withdraw(interactionID string) {
+	a.postWhenRoom(session.Withdrawn{InteractionID: interactionID}, 0)
+}
+
+func (a *agentReporter) LateCalls(open int) { a.postWhenRoom(session.LateCalls{Open: open}, 0) }
 
 func (a *agentReporter) postWhenRoom(report session.Report, size int) {
 	a.r.locked(func() {
@@ -144,8 +179,8 @@ func (a *agentReporter) postWhenRoom(report session.Report, size int) {
 	})
 }
 
-func (a *agentReporter) Gone(reason string) {
+func (a *agentReporter) Gone(why backend.Departure) {
 	a.r.locked(func() {
-		a.r.post(session.AgentGone{WasReady: a.ready, Reason: cmp.Or(reason, "the agent ended without saying why")}, 0)
+		a.r.post(session.AgentGone{WasReady: a.ready, Reason: cmp.Or(why.Reason, "the agent ended without saying why"), AuthRequired: why.AuthRequired}, 0)
 	})
 }

@@ -7,6 +7,7 @@ package runner
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -36,6 +37,8 @@ type Observer interface {
 	Rested(durable *session.State, end storage.Position)
 	// Busy says whether the session now keeps its host from exiting for idleness.
 	Busy(bool)
+	// ClaimName reserves a name for the session. Release follows once the update has been answered, with its error.
+	ClaimName(name string) (release func(error), err error)
 	// Idle says that the session has nothing to do.
 	Idle()
 }
@@ -46,6 +49,7 @@ type Runner struct {
 	observer Observer
 	journal  *journal.Journal[protocol.Event] // and the lock of all below
 	secrets  secrets
+	blobs    blobs
 
 	durable, decided *session.State
 	live             *session.Live
@@ -59,13 +63,14 @@ type Runner struct {
 	slot      *slotClaim
 
 	// What the batch being applied has changed.
-	grew, changed bool
-	touched       []string
+	grew, active, changed bool
+	touched               []string
 
-	retry     retry
-	parkTimer func()
-	busy      bool
-	closing   closing
+	retry      retry
+	parkTimer  func()
+	parkTimers int // counts them, so that one can tell that it is out of date
+	busy       bool
+	closing    closing
 }
 
 // retry paces the attempts to record reports while storage fails.
@@ -91,7 +96,7 @@ func decode(record storage.Record) (protocol.Event, error) {
 
 // Open reads a session from its directory. It is inert until Start.
 func Open(host *Host, dir string, observer Observer) (*Runner, error) {
-	r := &Runner{host: host, observer: observer, secrets: secrets{env: host.Env, dir: dir}}
+	r := &Runner{host: host, observer: observer, secrets: secrets{env: host.Env, dir: dir}, blobs: blobs{host.FS, filepath.Join(dir, "blobs")}}
 	var err error
 	if r.journal, err = journal.Open(host.Env, new(journal.Mutex), dir, Codec, (*owner)(r)); err != nil {
 		return nil, err
@@ -166,8 +171,13 @@ func (o *owner) Apply(e protocol.Event) {
 	}
 	o.live.Observe(e)
 	o.grew = true
+	switch e.Body.(type) {
+	case *protocol.AgentLog, *protocol.AgentNotification:
+		return // an idle agent may go on sending these, and is still parked
+	}
+	o.active = true
 	switch b := e.Body.(type) {
-	case *protocol.Output, *protocol.ToolCall, *protocol.AgentUpdate:
+	case *protocol.Output, *protocol.ToolCall, *protocol.ToolProgress, *protocol.AgentUpdate:
 		return
 	case *protocol.HookFinished:
 		if b.Result == protocol.HookSkipped {
@@ -244,14 +254,14 @@ func (r *Runner) committed() {
 	if r.grew {
 		r.wakeWatchers()
 	}
-	if r.grew || r.parkTimer == nil {
+	if r.active || r.parkTimer == nil {
 		r.armParkTimer()
 	}
 	if r.changed {
 		r.observer.Changed(r.durable, r.journal.End())
 	}
 	r.waiters.recheck(r.touched)
-	r.grew, r.changed, r.touched = false, false, r.touched[:0]
+	r.grew, r.active, r.changed, r.touched = false, false, false, r.touched[:0]
 	r.advance()
 }
 
@@ -270,7 +280,7 @@ func (r *Runner) failed(err error) {
 	r.live.Parking = false
 	r.waiters.parks = r.answerAll(r.waiters.parks, journal.Refusal(err))
 	if r.live.Child != session.ChildStarting {
-		r.live.Reviving, r.live.Fresh = false, false
+		r.live.Reviving, r.live.Fresh, r.live.Login = false, false, false
 	}
 	r.waiters.revives = r.answerAll(r.waiters.revives, journal.Refusal(err))
 	r.retry.delay = min(max(2*r.retry.delay, 20*time.Millisecond), time.Second)
@@ -292,13 +302,14 @@ func (r *Runner) armParkTimer() {
 		r.parkTimer()
 		r.parkTimer = nil
 	}
-	if ttl, seq := r.durable.ParksAfter(), r.durable.Seq; ttl > 0 {
+	r.parkTimers++
+	if ttl, this := r.durable.ParksAfter(), r.parkTimers; ttl > 0 && r.live.LateCalls == 0 {
 		r.parkTimer = r.host.After(ttl, func() {
 			r.locked(func() {
-				if r.durable.Seq != seq {
+				if r.parkTimers != this {
 					return // a later timer has taken over
 				}
-				if r.parkTimer = nil; r.decided.Seq == seq && r.inbox.empty() {
+				if r.parkTimer = nil; r.decided.Seq == r.durable.Seq && r.inbox.empty() && r.live.LateCalls == 0 {
 					_ = r.step().Park() // never refused while idle
 				}
 				r.wakeForReports()
@@ -310,7 +321,8 @@ func (r *Runner) armParkTimer() {
 func (r *Runner) noteBusy() {
 	agent := r.durable.Session.Agent
 	wouldLoseConversation := r.durable.Session.Resident && agent.Prompted && !agent.CanResume
-	if busy := r.durable.Run != nil || wouldLoseConversation; busy != r.busy {
+	lateWork := len(r.durable.LateInteractions) > 0 || r.live.LateCalls > 0
+	if busy := r.durable.Run != nil || wouldLoseConversation || lateWork; busy != r.busy {
 		r.busy = busy
 		r.observer.Busy(busy)
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
@@ -42,7 +43,8 @@ func (s *secrets) store(set Secrets) (string, error) {
 		return "", nil
 	}
 	for _, known := range s.recent {
-		if known.Env != nil && maps.Equal(known.Env, set.Env) {
+		// A message's set has no servers, and may share a file that has some.
+		if known.Env != nil && maps.Equal(known.Env, set.Env) && (set.MCPServers == nil || reflect.DeepEqual(known.MCPServers, set.MCPServers)) {
 			return known.ref, nil
 		}
 	}

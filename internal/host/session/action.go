@@ -20,8 +20,8 @@ type (
 	StopWork struct{}
 	// Steer hands over a message. A [Steered] answers it.
 	Steer struct{ Content protocol.Content }
-	// Answer passes on an answer; an empty OptionID cancels the question.
-	Answer struct{ InteractionID, OptionID string }
+	// Answer passes on how a question was closed.
+	Answer struct{ protocol.InteractionClosed }
 	// RunHook runs one hook. A [HookDone] answers it.
 	RunHook struct {
 		Hook    protocol.Hook
@@ -34,7 +34,10 @@ type (
 	// EndRun cleans up after a run that has ended.
 	EndRun struct{ RunID string }
 	// StartAgent starts the agent, in the conversation Resume or else a new one.
-	StartAgent struct{ Resume string }
+	StartAgent struct {
+		Resume string
+		Login  bool
+	}
 	// EndAgent ends the agent. An [AgentGone] answers it.
 	EndAgent struct{}
 	// Parked answers every park that waits.
@@ -57,6 +60,8 @@ func (l *Live) Next(durable, decided *State) []Action {
 		p.hooks()
 		p.work()
 	}
+	p.lateAnswers()
+	p.waitingHooks()
 	p.answerParksAndRevives()
 	p.child()
 	return p.actions
@@ -66,6 +71,7 @@ func (l *Live) Next(durable, decided *State) []Action {
 func (l *Live) Abandon() []Action {
 	p := planner{Live: l}
 	p.cancelHook()
+	p.cancelWaitingHook()
 	p.stopWork()
 	p.endChild()
 	return p.actions
@@ -122,11 +128,11 @@ func (p *planner) agentReady() bool {
 }
 
 func (p *planner) work() {
-	if p.awaitsLaunch() && !p.Run.ClockStarted && p.durable.Session.TurnTimeoutMs > 0 {
+	if p.awaitsLaunch() && !p.Run.ClockStarted && p.durable.Settings().TurnTimeoutMs > 0 {
 		p.Run.ClockStarted = true
 		p.do(StartClock{})
 	}
-	if p.awaitsLaunch() && (!p.durable.isAgent() || p.agentReady() && p.durable.Session.Agent.Prompted) {
+	if p.awaitsLaunch() && (!p.durable.isAgent() || p.agentReady() && p.durable.Session.Agent.Prompted && !p.needsRestart(p.durable)) {
 		p.Run.Launched = true
 		p.do(Launch{})
 	}
@@ -143,6 +149,15 @@ func (p *planner) work() {
 	if p.Run.Steerable && !p.Run.Steering && !p.Run.Stopped {
 		p.steer()
 	}
+}
+
+func (p *planner) lateAnswers() {
+	for _, answer := range p.LateAnswers {
+		if p.Child != ChildAbsent {
+			p.do(answer)
+		}
+	}
+	p.LateAnswers = nil
 }
 
 func (p *planner) stopWork() {
@@ -200,7 +215,7 @@ func (p *planner) answerParksAndRevives() {
 }
 
 func (p *planner) revived(err error) {
-	p.Reviving, p.Fresh, p.StartedForRevive, p.ReviveFailure = false, false, false, nil
+	p.Reviving, p.Fresh, p.Login, p.StartedForRevive, p.ReviveFailure = false, false, false, false, nil
 	p.do(Revived{err})
 }
 
@@ -212,11 +227,12 @@ func (p *planner) child() {
 		if !p.durable.isAgent() || !wanted || session.Resident || p.decided.aborted() || p.Closing != "" {
 			return
 		}
-		var start StartAgent
+		start := StartAgent{Login: p.Login}
 		if session.Agent != nil && session.Agent.Prompted && !p.Fresh {
 			start.Resume = session.Agent.ConversationID
 		}
 		p.Child, p.StartedForRevive, p.Run.StartedAgent = ChildStarting, p.Reviving, true
+		p.AgentSettings, p.Displaced = p.durable.Settings(), false
 		p.do(start)
 	case ChildStarting:
 		// An agent that hangs at its start is ended once nobody waits for it.

@@ -18,6 +18,7 @@ func (s *Step) Advance(backlog Backlog) {
 		before = s.State.Seq
 		s.completeSteps()
 		s.advanceAgent()
+		s.advanceLateInteractions()
 		if s.State.Run != nil {
 			s.advanceTurn(backlog)
 		} else {
@@ -55,7 +56,8 @@ func (s *Step) advanceAgent() {
 	case !state.Session.Resident:
 	case live.Child == ChildAbsent, // it was an earlier host's
 		live.Closing != "",
-		live.Parking && !live.Reviving && state.Run == nil:
+		live.Parking && !live.Reviving && state.Run == nil,
+		state.working() && !s.liveRun().Launched && live.needsRestart(state):
 		s.recordParked()
 	case state.working() && !state.Session.Agent.Prompted:
 		info := *state.Session.Agent
@@ -81,13 +83,13 @@ func (s *Step) advanceTurn(backlog Backlog) {
 	case (state.stopping() || run.TimedOut) && !run.Launched && !run.InHook:
 		s.conclude(Outcome{})
 	case state.stopping() || run.TimedOut:
-		s.cancelInteractions()
+		s.cancelInteractions(state.Interactions)
 	case !state.started():
 		if s.Live.Slot == state.RunID() && s.Live.Closing == "" {
 			s.emit(&protocol.TurnStarted{TurnID: state.Turn.TurnID, RunID: state.Turn.RunID})
 		}
-	case len(state.Interactions) > 0 && state.Session.Permissions != protocol.PermissionsAsk:
-		s.applyPolicy()
+	case len(state.Interactions) > 0:
+		s.applyPolicy(state.Interactions)
 	case backlog == NoReportsWaiting && !state.isAgent() && run.Steerable && !run.Steering && len(state.Queue.Steering) > 0:
 		// A pipe can't decline, so the event comes first and the write follows its sync.
 		s.steer(state.Queue.Steering[0])

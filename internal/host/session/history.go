@@ -19,6 +19,8 @@ func Keys(e protocol.Event) []string {
 		keys = []string{b.MessageID}
 	case *protocol.InteractionClosed:
 		keys = []string{InteractionKey(b.InteractionID)}
+	case *protocol.LateInteractionClosed:
+		keys = []string{InteractionKey(b.InteractionID)}
 	case *protocol.QueueRetracted:
 		for _, entry := range b.Retracted {
 			keys = append(keys, entry.MessageID)
@@ -43,6 +45,15 @@ func last[B protocol.EventBody](h History) (e protocol.Event, body B) {
 		}
 	}
 	return e, body
+}
+
+// Closed returns how an interaction ended, or nil if it has not.
+func (h History) Closed() *protocol.InteractionClosed {
+	if _, late := last[*protocol.LateInteractionClosed](h); late != nil {
+		return &late.InteractionClosed
+	}
+	_, closed := last[*protocol.InteractionClosed](h)
+	return closed
 }
 
 // Recorded returns what holds an id, or nil if it is new. The id's first event is h[0].

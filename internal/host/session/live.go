@@ -18,11 +18,20 @@ type Live struct {
 	KeepAdmitted bool
 	Run          LiveRun
 	Child        Child
+	// AgentSettings are those that the child was started with.
+	AgentSettings Settings
+	// Displaced is true if the child's directory is no longer the one at its path.
+	Displaced bool
+	// LateCalls counts the child's open tool calls from between turns.
+	LateCalls int
+	// LateAnswers are recorded answers to late questions that the child has not yet been given.
+	LateAnswers []Answer
+	Waiting     WaitingHooks
 
 	// Clients' requests to park or revive, until a Parked or Revived action answers them.
 	Parking, Reviving bool
 	ParkedLast        bool // a park came after the last revive
-	Fresh             bool
+	Fresh, Login      bool
 	StartedForRevive  bool
 	ReviveFailure     error
 }
@@ -88,7 +97,7 @@ func (l *Live) LeavesAdmitted(s *State) bool { return l.KeepAdmitted && s.Awaits
 
 // HasProcesses reports whether anything that was started has yet to report its end.
 func (l *Live) HasProcesses() bool {
-	return l.Child != ChildAbsent || l.Run.InHook || l.Run.Launched && !l.Run.Done
+	return l.Child != ChildAbsent || l.Run.InHook || l.Waiting.Running || l.Run.Launched && !l.Run.Done
 }
 
 // Observe notes what a newly durable event owes to the running work.
@@ -99,6 +108,12 @@ func (l *Live) Observe(e protocol.Event) {
 			l.Run.Unwritten = append(l.Run.Unwritten, b.Content)
 		}
 	case *protocol.InteractionClosed:
-		l.Run.Answers = append(l.Run.Answers, Answer{b.InteractionID, b.OptionID})
+		l.Run.Answers = append(l.Run.Answers, Answer{*b})
+	case *protocol.LateInteractionClosed:
+		l.LateAnswers = append(l.LateAnswers, Answer{b.InteractionClosed})
+	case *protocol.InteractionOpened:
+		l.Waiting.Opened = append(l.Waiting.Opened, b.Interaction.InteractionID)
+	case *protocol.LateInteractionOpened:
+		l.Waiting.Opened = append(l.Waiting.Opened, b.Interaction.InteractionID)
 	}
 }

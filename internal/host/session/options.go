@@ -2,9 +2,9 @@ package session
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -37,6 +37,11 @@ func (s *Step) Create(in *protocol.SessionCreateInput, defaults Defaults, secret
 		HubTools:        in.HubTools,
 		Mode:            in.Mode,
 		Model:           in.Model,
+		Config:          merged(nil, in.Config, `""`),
+		AuthMethod:      in.AuthMethod,
+		Questions:       in.Questions,
+		Title:           in.Title,
+		Metadata:        merged(nil, in.Metadata, ""),
 	}
 	if in.Hooks == nil {
 		created.Hooks = defaults.Hooks
@@ -50,7 +55,7 @@ func (s *Step) Create(in *protocol.SessionCreateInput, defaults Defaults, secret
 	s.emit(&protocol.SessionCreated{Session: created, SecretsRef: secretsRef})
 }
 
-func valueOr(given *int64, fallback int64) int64 { return *cmp.Or(given, &fallback) }
+func valueOr[T any](given *T, fallback T) T { return *cmp.Or(given, &fallback) }
 
 func withoutSecrets(b protocol.Backend) protocol.Backend {
 	b.MCPServers = slices.Clone(b.MCPServers)
@@ -65,37 +70,14 @@ func withoutSecrets(b protocol.Backend) protocol.Backend {
 	return b
 }
 
-// Update changes the options that the input names.
-func (s *Step) Update(in *protocol.SessionUpdateInput) error {
-	updated := s.State.Session
-	offered := cmp.Or(updated.Agent, &protocol.AgentInfo{})
-	if err := cmp.Or(s.checkChoice("mode", in.Mode, offered.Modes), s.checkChoice("model", in.Model, offered.Models)); err != nil {
-		return err
+// merged returns a new map, or nil for an empty one. A key whose value is the one for removal is left out.
+func merged[M ~map[string]V, V ~string | ~[]byte](old, changes M, removal string) M {
+	all := M{}
+	maps.Copy(all, old)
+	maps.Copy(all, changes)
+	maps.DeleteFunc(all, func(_ string, value V) bool { return string(value) == removal })
+	if len(all) == 0 {
+		return nil
 	}
-	updated.Permissions = cmp.Or(in.Permissions, updated.Permissions)
-	updated.OnFailure = cmp.Or(in.OnFailure, updated.OnFailure)
-	updated.IdleTTLMs = valueOr(in.IdleTTLMs, updated.IdleTTLMs)
-	updated.HookBudgetMs = valueOr(in.HookBudgetMs, updated.HookBudgetMs)
-	updated.Mode, updated.Model = cmp.Or(in.Mode, updated.Mode), cmp.Or(in.Model, updated.Model)
-	if in.Hooks != nil {
-		updated.Hooks = in.Hooks
-	}
-	s.emit(&protocol.SessionUpdated{Session: updated})
-	return nil
-}
-
-// checkChoice lets any value pass until the agent has said what it offers.
-func (s *Step) checkChoice(field, chosen string, offered []protocol.Choice) error {
-	ids := make([]string, len(offered))
-	for i, choice := range offered {
-		ids[i] = choice.ID
-	}
-	switch {
-	case chosen == "":
-	case !s.State.isAgent():
-		return protocol.Errorf(protocol.ErrInvalidRequest, "%s is for the acp backend, not %s; leave it out", field, s.State.Session.Backend.Kind)
-	case len(ids) > 0 && !slices.Contains(ids, chosen):
-		return protocol.Errorf(protocol.ErrInvalidRequest, "%s is %.140q; the agent offers: %.2000s", field, chosen, strings.Join(ids, ", "))
-	}
-	return nil
+	return all
 }

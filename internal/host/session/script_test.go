@@ -111,6 +111,12 @@ func describeAction(action session.Action) string {
 	switch a := action.(type) {
 	case session.Steer:
 		return "Steer " + a.Content.Text
+	case session.Answer:
+		return fmt.Sprintf("Answer{%s %s}", a.InteractionID, a.OptionID)
+	case session.StartAgent:
+		return strings.TrimSuffix("StartAgent{"+a.Resume+"}", "{}")
+	case session.RunWaitingHook:
+		return fmt.Sprintf("RunWaitingHook %s %s %v", a.Hook.Name, a.Interaction.InteractionID, a.Budget)
 	case session.RunHook:
 		return strings.TrimSpace(fmt.Sprintf("RunHook %s %s %v %s", a.Hook.Name, a.Phase, a.Budget, a.Outcome))
 	}
@@ -150,15 +156,26 @@ func (d *driver) report(a args) session.Report {
 	run := d.live.Run.ID
 	switch a.Cmd {
 	case "done":
-		return session.Done{RunID: run, Outcome: session.Outcome{Failure: protocol.FailureClass(a.get("failure"))}}
+		return session.Done{RunID: run, Outcome: session.Outcome{Failure: protocol.FailureClass(a.get("failure")), AuthRequired: a.HasArg("login")}}
+	case "displaced":
+		return session.Displaced{RunID: run}
+	case "waiting-hook-done":
+		return session.WaitingHookDone{Event: protocol.HookFinished{Name: d.live.Waiting.Current.Hook.Name, Phase: protocol.PhaseWaiting, Result: protocol.HookResult(a.get("result"))}}
+	case "switch-mode":
+		info := *d.state.Session.Agent
+		info.Mode = a.get("to")
+		return session.AgentChanged{Info: info}
 	case "steerable":
 		return session.Steerable{RunID: run}
 	case "steered":
 		return session.Steered{RunID: run, Taken: !a.HasArg("declined")}
 	case "ask":
-		question := protocol.Interaction{InteractionID: a.get("id")}
+		question := protocol.Interaction{InteractionID: a.get("id"), Kind: a.get("kind"), ToolCall: fmt.Appendf(nil, `{"kind":%q}`, a.get("tool"))}
 		for _, kind := range a.list("options") {
 			question.Options = append(question.Options, protocol.InteractionOption{OptionID: kind, Kind: kind})
+		}
+		if a.HasArg("late") {
+			return session.AskedLate{Interaction: question}
 		}
 		return session.Record{RunID: run, Body: &protocol.InteractionOpened{Interaction: question}}
 	case "withdraw":
@@ -168,16 +185,29 @@ func (d *driver) report(a args) session.Report {
 			TurnID: d.state.Turn.TurnID, Name: a.get("name"), Phase: protocol.HookPhase(a.get("phase")), Result: protocol.HookResult(a.get("result")),
 		}}
 	case "agent-ready":
-		return session.AgentReady{Info: protocol.AgentInfo{ConversationID: a.get("id"), CanResume: true, Steerable: true}, Resumed: a.HasArg("resumed")}
+		return session.AgentReady{Info: protocol.AgentInfo{ConversationID: a.get("id"), CanResume: !a.HasArg("forgetful"), Steerable: true}, Resumed: a.HasArg("resumed")}
 	case "agent-gone":
 		return session.AgentGone{WasReady: !a.HasArg("unready"), Reason: "not logged in"}
 	}
 	return nil
 }
 
+func updateOf(a args) session.Update {
+	in := &protocol.SessionUpdateInput{Hooks: hooks(a.list("hooks")), Permissions: protocol.Permissions(a.get("permissions")), Cwd: a.get("cwd")}
+	if a.HasArg("archive") {
+		in.Archived = new(true)
+	}
+	return session.Update{SessionUpdateInput: in}
+}
+
+// hooks gives a name that starts with "bell" the phase waiting.
 func hooks(names []string) (hooks []protocol.Hook) {
 	for _, name := range names {
-		hooks = append(hooks, protocol.Hook{Name: name})
+		hook := protocol.Hook{Name: name}
+		if strings.HasPrefix(name, "bell") {
+			hook.On = []protocol.HookPhase{protocol.PhaseWaiting}
+		}
+		hooks = append(hooks, hook)
 	}
 	return hooks
 }
@@ -232,13 +262,13 @@ func (d *driver) command(t *testing.T, s *session.Step, a args) error {
 	case "interrupt":
 		return s.Interrupt(*d.state.Turn, runID)
 	case "update":
-		return s.Update(&protocol.SessionUpdateInput{Hooks: hooks(a.list("hooks")), Permissions: protocol.Permissions(a.get("permissions"))})
+		return s.Update(updateOf(a))
 	case "answer":
-		return s.Answer(a.get("id"), a.get("option"), d.history(session.InteractionKey(a.get("id"))))
+		return s.Answer(&protocol.InteractionAnswerInput{InteractionID: a.get("id"), OptionID: a.get("option")}, d.history(session.InteractionKey(a.get("id"))))
 	case "park":
 		return s.Park()
 	case "revive":
-		return s.Revive(a.HasArg("fresh"))
+		return s.Revive(&protocol.SessionReviveInput{Fresh: a.HasArg("fresh")})
 	case "kill":
 		return s.Kill()
 	default:

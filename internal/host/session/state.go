@@ -1,9 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -19,6 +23,8 @@ type State struct {
 	Run          *Run  `json:"run,omitzero"`
 	Turns        int64 `json:"turns,omitzero"`
 	FirstTurnSeq int64 `json:"firstTurnSeq,omitzero"`
+	// Conversation is the agent's.
+	Conversation Conversation `json:"conversation,omitzero"`
 	// These are set by the first event of a step that takes two, until Advance adds the second.
 	OwesPause bool `json:"owesPause,omitzero"`
 	OwesStop  bool `json:"owesStop,omitzero"`
@@ -58,13 +64,24 @@ type Run struct {
 	StartHooks   []protocol.Hook `json:"startHooks,omitzero"`
 	StopHooks    []protocol.Hook `json:"stopHooks,omitzero"`
 	HookBudgetMs int64           `json:"hookBudgetMs,omitzero"`
-	// Outcome is fixed by turn_finalizing.
-	Outcome protocol.TurnStatus `json:"outcome,omitzero"`
+	// WaitingHooks run anew for each question.
+	WaitingHooks []protocol.Hook `json:"waitingHooks,omitzero"`
+	// Settings are the session's when the turn started.
+	Settings       Settings `json:"settings,omitzero"`
+	PreviousTurnID string   `json:"previousTurnId,omitzero"`
+	// MaySwitchMode is true from a person's allowing a switch of mode until the agent makes it.
+	MaySwitchMode bool `json:"maySwitchMode,omitzero"`
+	// These are fixed by turn_finalizing.
+	Outcome  protocol.TurnStatus `json:"outcome,omitzero"`
+	Duration time.Duration       `json:"duration,omitzero"`
 }
 
 func (r *Run) hooks(phase protocol.HookPhase) *[]protocol.Hook {
-	if phase == protocol.PhaseStart {
+	switch phase {
+	case protocol.PhaseStart:
 		return &r.StartHooks
+	case protocol.PhaseWaiting:
+		return &r.WaitingHooks
 	}
 	return &r.StopHooks
 }
@@ -82,12 +99,15 @@ func (s *State) Clone() *State {
 // Apply folds the next event into the state.
 func (s *State) Apply(e protocol.Event) {
 	s.applyToQueue(e)
+	s.applyToConversation(e)
 	s.Snapshot.Apply(e)
 	switch b := e.Body.(type) {
 	case *protocol.SessionCreated:
 		s.SecretsRef = b.SecretsRef
+	case *protocol.SessionUpdated:
+		s.SecretsRef = cmp.Or(b.SecretsRef, s.SecretsRef)
 	case *protocol.TurnAdmitted:
-		s.Run = &Run{SecretsRef: b.SecretsRef}
+		s.Run = &Run{SecretsRef: b.SecretsRef, PreviousTurnID: b.PreviousRootTurnID}
 		if len(b.SourceMessages) > 0 {
 			s.Run.Source = b.SourceMessages[0]
 		}
@@ -142,7 +162,7 @@ func (s *State) removeWaiting(messageID string) Waiting {
 func (s *State) applyToRun(e protocol.Event) {
 	switch b := e.Body.(type) {
 	case *protocol.TurnStarted:
-		s.Run.HookBudgetMs = s.Session.HookBudgetMs
+		s.Run.HookBudgetMs, s.Run.Settings = s.Session.HookBudgetMs, s.latestSettings()
 		for _, hook := range s.Session.Hooks {
 			for _, phase := range protocol.PhaseStart.Values() {
 				if list := s.Run.hooks(phase); hook.RunsAt(phase) {
@@ -151,7 +171,7 @@ func (s *State) applyToRun(e protocol.Event) {
 			}
 		}
 	case *protocol.HookFinished:
-		if list := s.Run.hooks(b.Phase); len(*list) > 0 {
+		if list := s.Run.hooks(b.Phase); len(*list) > 0 && b.Phase != protocol.PhaseWaiting {
 			*list = (*list)[1:]
 		}
 	case *protocol.QueueRetracted:
@@ -159,7 +179,7 @@ func (s *State) applyToRun(e protocol.Event) {
 	case *protocol.TurnStopping:
 		s.OwesStop = false
 	case *protocol.TurnFinalizing:
-		s.Run.Outcome = b.Status
+		s.Run.Outcome, s.Run.Duration = b.Status, max(e.At.Sub(b.StartedAt), 0)
 	case *protocol.TurnEnded:
 		s.Run = nil
 		failed := b.Status == protocol.StatusFailed || b.AbortSource == protocol.AbortHostShutdown
@@ -184,20 +204,30 @@ func (s *State) RunID() string {
 	return s.Turn.RunID
 }
 
+// Summary returns what a list of sessions shows of this one.
+func (s *State) Summary() protocol.Summary {
+	summary := s.Snapshot.Summary()
+	if s.Run != nil {
+		content := s.Run.Source.Content
+		summary.Running = strings.Clone(utf8cut.Clip(cmp.Or(content.DisplayText, content.Text), protocol.SummaryTextBytes))
+	}
+	return summary
+}
+
 // AwaitsSlot reports whether a turn is admitted and could start.
 func (s *State) AwaitsSlot() bool { return s.Run != nil && !s.started() && !s.stopping() }
 
 // HasWork reports whether a new host would have something to do for this session.
 func (s *State) HasWork() bool {
 	runnable := s.Queue.Len() > 0 && (s.Queue.PausedBy == "" || s.aborted())
-	return s.Run != nil || s.Session.Resident || runnable || s.Queue.Len() == 0 && s.Queue.PausedBy == protocol.PausedByFailure
+	return s.Run != nil || s.Session.Resident || len(s.LateInteractions) > 0 || runnable || s.Queue.Len() == 0 && s.Queue.PausedBy == protocol.PausedByFailure
 }
 
 // SecretsRefs lists the secrets that are still needed.
 func (s *State) SecretsRefs() map[string]bool {
 	refs := map[string]bool{s.SecretsRef: true}
 	if s.Run != nil {
-		refs[s.Run.SecretsRef] = true
+		refs[s.Run.SecretsRef], refs[s.Run.Settings.SecretsRef] = true, true
 	}
 	for _, w := range s.Waiting {
 		refs[w.SecretsRef] = true

@@ -15,7 +15,7 @@ type Step struct {
 	Now   time.Time
 	Epoch string
 	NewID func() string
-	// Mutation, if set, goes on the first event.
+	// Mutation, if set, goes on the next event.
 	Mutation *protocol.Mutation
 	// Stale marks a command without an id that was first sent in an earlier
 	// epoch. It is answered if it has taken effect, and else gets [ErrStale].

@@ -1,14 +1,16 @@
 package session
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// Stop cancels a run, given its turn as it is now. One that is past stopping is left as it is.
+// Stop cancels a run, given its turn as it is now. One that is past stopping is left as it is. An empty runID is the turn's.
 func (s *Step) Stop(turn protocol.Turn, runID string) error {
-	switch {
+	switch runID = cmp.Or(runID, turn.RunID); {
 	case turn.RunID != runID:
 		return errWrongRun(turn)
 	case s.State.RunID() != runID || !s.State.stoppable():
@@ -47,22 +49,29 @@ type Outcome struct {
 	Signal     string
 	StopReason string
 	Message    string
+	// The rest are an agent's.
+	AuthRequired bool
+	Usage        *protocol.TokenUsage
+	CostSoFar    *protocol.Cost
+	Meta         *json.RawMessage
 }
 
 // conclude fixes the turn's outcome, and ends the turn unless stop hooks follow.
 func (s *Step) conclude(outcome Outcome) {
-	s.cancelInteractions()
+	s.cancelInteractions(s.State.Interactions)
 	s.skipHooks(protocol.PhaseStart, "the turn was over before this hook had its go")
 	turn := *s.State.Turn
 	turn.ExitCode, turn.Signal, turn.StopReason = outcome.ExitCode, outcome.Signal, outcome.StopReason
+	turn.Usage, turn.CostSoFar, turn.Meta = outcome.Usage, outcome.CostSoFar, outcome.Meta
 	switch run := s.liveRun(); {
 	case s.State.stopping():
 		turn.Status = protocol.StatusCancelled
 	case run.TimedOut && (run.Stopped || !run.Launched):
 		turn.Status, turn.FailureClass = protocol.StatusFailed, protocol.FailureTimeout
-		turn.Message = fmt.Sprintf("the turn ran longer than the session's turnTimeoutMs (%d)", s.State.Session.TurnTimeoutMs)
+		turn.Message = fmt.Sprintf("the turn ran longer than the session's turnTimeoutMs (%d)", s.State.Settings().TurnTimeoutMs)
 	case outcome.Failure != "":
 		turn.Status, turn.FailureClass, turn.Message = protocol.StatusFailed, outcome.Failure, outcome.Message
+		turn.AuthRequired = outcome.AuthRequired
 	default:
 		turn.Status = protocol.StatusCompleted
 	}

@@ -49,6 +49,7 @@ func (f Families) Spawn(in *protocol.SessionSpawnInput) (protocol.Session, error
 		create.StopGraceMs, create.MaxOutputBytes = &parent.StopGraceMs, &parent.MaxOutputBytes
 		create.Hooks, create.HookBudgetMs = append([]protocol.Hook{}, parent.Hooks...), &parent.HookBudgetMs
 		create.HubTools, create.Mode, create.Model = parent.HubTools, parent.Mode, parent.Model
+		create.Config, create.AuthMethod, create.Questions = parent.Config, parent.AuthMethod, parent.Questions
 		create.Permissions = cmp.Or(create.Permissions, parent.Permissions)
 	})
 }

@@ -50,7 +50,7 @@ func (s *scribe) start() {
 
 func (s *scribe) say(stream string, pieces ...string) {
 	for _, piece := range pieces {
-		(&session.Output{RunID: s.State.RunID(), Stream: stream, Data: piece}).Decide(&s.Step)
+		(&session.Output{RunID: s.State.RunID(), Chunk: session.Chunk{Stream: stream}, Data: piece}).Decide(&s.Step)
 	}
 }
 

@@ -11,6 +11,14 @@
 //	tool TITLE     a tool call that is pending, then completed
 //	plan TEXT      a plan of one entry
 //	ask [TITLE]    asks for permission (options always, yes, no), and says the answer or "cancelled"
+//	edit PATH      the same for a call with a diff from "old" to "new", which the request only names
+//	choose         the same with two options that allow once: production and staging
+//	form [SCHEMA]  asks a question, by default for a required port and an optional level; says the reply's JSON
+//	request METHOD JSON   sends any request, and says the reply's JSON
+//	message ID TEXT       a chunk of the answer, with a message id
+//	grow N         a tool call that sends all its output again with each of N lines, and stays open
+//	log TEXT       a line on stderr
+//	end [JSON]     answers the prompt, with more fields in the result; later steps come between turns
 //	withdraw       asks for permission, takes that back at once, and says the answer
 //	notice TEXT    a warning: as a notice if the client takes those, else in the answer
 //	wait           waits for steering and says it, or for a cancellation
@@ -23,6 +31,7 @@
 //	update JSON    sends any update; raw LINE writes any line
 //	switch MODE    changes its own mode
 //	settings       says its mode and model, as "ask/small"
+//	config         says its other options, effort and fast, as "low/true"
 //	fail TEXT      answers the prompt with an error; login does so with "login needed"
 //	stop REASON    ends the prompt with that stop reason
 //	die [TEXT]     writes to stderr and exits with 1
@@ -36,13 +45,16 @@
 //	--settings=HOW config (as config options, the default), legacy, or none;
 //	               the modes are ask and code, the models small and large
 //	--steerable    offers steering, and declines the text "decline"
-//	--login        needs a login
+//	--login        needs a login to open a conversation
+//	--attachments  takes images and embedded resources
 //	--banner       prints lines that aren't JSON first
 //
 // Its files are in its working directory. It appends its process id to [PIDFile]
 // and each line it reads to [InputFile]. While "hold-start" exists it doesn't
 // answer initialize, while "hold-exit" does it survives SIGTERM and
 // end-of-file, and if "fail-start" does it exits with that file's text on stderr.
+// If "needs-login" exists at its start, it needs a login for a prompt. The method "saved"
+// logs it in, and so does "terminal", its own command with the argument login, which deletes that file.
 package acptest
 
 import "os"

@@ -19,11 +19,12 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		SessionID, ModeID, ModelID, ConfigID, Value string
-		Prompt                                      []struct{ Text string }
-		ClientCapabilities                          struct{ Session struct{ Notices *struct{} } }
+		SessionID, ModeID, ModelID, ConfigID, MethodID string
+		Value                                          any
+		Prompt                                         []struct{ Text string }
+		ClientCapabilities                             struct{ Session struct{ Notices *struct{} } }
 	}
-	Result struct{ Outcome struct{ OptionID string } }
+	Result, Error json.RawMessage
 }
 
 func (m *message) text() string {
@@ -35,29 +36,38 @@ func (m *message) text() string {
 }
 
 type agent struct {
-	resume, settings string
-	steerable, login bool
+	resume, settings              string
+	steerable, login, attachments bool
+	promptNeedsLogin              bool
 
 	writing sync.Mutex
 
 	mu           sync.Mutex
 	conversation string
-	chosen       map[string]string // the mode and the model
+	chosen       map[string]string // the config options
 	script       *script           // nil between prompts
-	questions    int
+	requests     int
+	replies      map[string]chan json.RawMessage // by request id
 	takesNotices bool
 }
 
 // Run is the agent's main function. It does not return.
 func Run(args []string) {
-	a := &agent{chosen: map[string]string{"mode": "ask", "model": "small"}}
+	a := &agent{chosen: map[string]string{"mode": "ask", "model": "small", "effort": "low", "fast": "true"}, replies: map[string]chan json.RawMessage{}}
 	flags := flag.NewFlagSet(marker, flag.ExitOnError)
 	flags.StringVar(&a.resume, "resume", "resume", "resume, load or none")
 	flags.StringVar(&a.settings, "settings", "config", "config, legacy or none")
 	flags.BoolVar(&a.steerable, "steerable", false, "offer steering")
 	flags.BoolVar(&a.login, "login", false, "need a login")
 	banner := flags.Bool("banner", false, "print a banner")
+	flags.BoolVar(&a.attachments, "attachments", false, "take images and resources")
 	_ = flags.Parse(args)
+	if flags.Arg(0) == "login" {
+		_ = os.Remove("needs-login")
+		fmt.Println("logged in")
+		leave()
+	}
+	a.promptNeedsLogin = exists("needs-login")
 
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
@@ -174,13 +184,22 @@ func (a *agent) serve(m *message) object {
 	case "session/set_model":
 		return a.set("model", m.Params.ModelID, "legacy")
 	case "session/set_config_option":
-		return a.set(strings.TrimPrefix(m.Params.ConfigID, "the-"), m.Params.Value, "config")
+		return a.set(strings.TrimPrefix(m.Params.ConfigID, "the-"), fmt.Sprint(m.Params.Value), "config")
+	case "authenticate":
+		if m.Params.MethodID != "saved" {
+			return refusal(-32602, "no such method")
+		}
+		a.login, a.promptNeedsLogin = false, false
+		return object{"result": object{}}
 	case "session/prompt":
 		if a.script != nil {
 			die("a second prompt came during the first")
 		}
-		a.script = &script{agent: a, cancelled: make(chan struct{}), steering: make(chan string, 100), answers: make(chan string, 100)}
-		go a.script.run(m.ID, m.text())
+		if a.promptNeedsLogin {
+			return loginNeeded()
+		}
+		a.script = &script{agent: a, id: m.ID, cancelled: make(chan struct{}), steering: make(chan string, 100)}
+		go a.script.run(m.text())
 	case "_session/steering":
 		if a.script == nil || m.text() == "decline" {
 			return object{"result": object{"outcome": "promptRequired"}}
@@ -192,8 +211,8 @@ func (a *agent) serve(m *message) object {
 			close(a.script.cancelled)
 		}
 	case "":
-		if a.script != nil {
-			a.script.answers <- m.Result.Outcome.OptionID
+		if reply := a.replies[string(m.ID)]; reply != nil {
+			reply <- append(m.Result, m.Error...)
 		}
 	default:
 		return refusal(-32601, "Method not found")
@@ -203,6 +222,9 @@ func (a *agent) serve(m *message) object {
 
 func (a *agent) offers() object {
 	capabilities := object{"loadSession": a.resume != "none", "mcpCapabilities": object{"http": true}}
+	if a.attachments {
+		capabilities["promptCapabilities"] = object{"image": true, "embeddedContext": true}
+	}
 	if a.resume == "resume" {
 		capabilities["sessionCapabilities"] = object{"resume": object{}}
 	}
@@ -210,8 +232,11 @@ func (a *agent) offers() object {
 		"protocolVersion":   1,
 		"agentInfo":         object{"name": marker, "version": "1.0"},
 		"agentCapabilities": capabilities,
-		"authMethods":       []object{{"id": "terminal", "name": "Log in", "description": "Run `scripted-agent login`"}},
-		"_meta":             object{"steering": object{"supported": a.steerable}},
+		"authMethods": []object{
+			{"id": "terminal", "name": "Log in", "description": "Run `scripted-agent login`", "type": "terminal", "args": []string{"login"}},
+			{"id": "saved", "name": "Saved key"},
+		},
+		"_meta": object{"steering": object{"supported": a.steerable}},
 	}
 }
 
@@ -258,9 +283,10 @@ func (a *agent) describeSettings() object {
 	case "config":
 		models := []object{{"group": "all", "name": "All", "options": list("value", "small", "large")}}
 		return object{"configOptions": []object{
-			{"id": "fast", "name": "Fast", "type": "boolean", "currentValue": true},
+			{"id": "fast", "name": "Fast", "type": "boolean", "currentValue": a.chosen["fast"] == "true"},
 			{"id": "the-mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.chosen["mode"], "options": list("value", "ask", "code")},
 			{"id": "the-model", "name": "Model", "category": "model", "type": "select", "currentValue": a.chosen["model"], "options": models},
+			{"id": "effort", "name": "Effort", "category": "thought_level", "type": "select", "currentValue": a.chosen["effort"], "options": list("value", "low", "high")},
 		}}
 	}
 	return object{}
@@ -271,7 +297,7 @@ func (a *agent) set(kind, value, style string) object {
 		return refusal(-32601, "Method not found")
 	}
 	switch kind + " " + value {
-	case "mode ask", "mode code", "model small", "model large":
+	case "mode ask", "mode code", "model small", "model large", "effort low", "effort high", "fast true", "fast false":
 		if a.chosen[kind] = value; style == "legacy" {
 			a.say("[changed]") // as Gemini CLI does
 			return object{"result": object{}}

@@ -14,8 +14,9 @@ import (
 // script is a prompt at work.
 type script struct {
 	*agent
-	cancelled         chan struct{}
-	steering, answers chan string
+	cancelled chan struct{}
+	steering  chan string
+	id        json.RawMessage // of the prompt, until that is answered
 
 	earlier  []string
 	tools    int
@@ -32,7 +33,7 @@ func (s *script) isCancelled() bool {
 	}
 }
 
-func (s *script) run(id json.RawMessage, text string) {
+func (s *script) run(text string) {
 	s.earlier = s.history()
 	line, _ := json.Marshal(text)
 	appendLine(s.conversation, string(line))
@@ -47,12 +48,20 @@ func (s *script) run(id json.RawMessage, text string) {
 			break
 		}
 	}
+	s.respond()
+}
+
+// respond answers the prompt, once.
+func (s *script) respond() {
+	if s.id == nil {
+		return
+	}
 	if s.response == nil {
 		s.step("stop", "end_turn")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.script, s.response["id"] = nil, id
+	s.script, s.response["id"], s.id = nil, s.id, nil
 	if s.send(s.response); s.exit {
 		leave()
 	}
@@ -75,11 +84,36 @@ func (s *script) step(verb, rest string) bool {
 	case "plan":
 		s.update(object{"sessionUpdate": "plan", "entries": []object{{"content": rest, "priority": "high", "status": "pending"}}})
 	case "ask":
-		s.hear(s.ask(cmp.Or(rest, "Delete the cache")))
+		s.hear(s.ask(s.beginTool(cmp.Or(rest, "Delete the cache")), usualOptions))
+	case "edit":
+		s.edit(rest)
+	case "choose":
+		s.hear(s.ask(s.beginTool("Deploy"), []object{
+			{"optionId": "production", "name": "To production", "kind": "allow_once"}, {"optionId": "staging", "name": "To staging", "kind": "allow_once"}, usualOptions[2],
+		}))
 	case "withdraw":
-		call := s.ask("Never mind")
-		s.send(object{"method": "$/cancel_request", "params": object{"requestId": s.questions - 1}})
-		s.hear(call)
+		asked := s.ask(s.beginTool("Never mind"), usualOptions)
+		s.send(object{"method": "$/cancel_request", "params": object{"requestId": asked.id}})
+		s.hear(asked)
+	case "form":
+		s.say(string(<-s.request("elicitation/create", object{"mode": "form", "message": "Which port?", "requestedSchema": json.RawMessage(cmp.Or(rest, usualForm))}).reply))
+	case "request":
+		method, params, _ := strings.Cut(rest, " ")
+		s.say(string(<-s.request(method, parseObject(params)).reply))
+	case "message":
+		id, text, _ := strings.Cut(rest, " ")
+		s.update(object{"sessionUpdate": "agent_message_chunk", "messageId": id, "content": object{"type": "text", "text": text}})
+	case "grow":
+		s.grow(count)
+	case "log":
+		fmt.Fprintln(os.Stderr, rest)
+	case "end":
+		result := parseObject(cmp.Or(rest, "{}"))
+		result["stopReason"] = "end_turn"
+		s.response = object{"result": result}
+		s.respond()
+	case "config":
+		s.say(s.chosen["effort"] + "/" + s.chosen["fast"])
 	case "notice":
 		s.notice(rest)
 	case "wait":
@@ -133,48 +167,10 @@ func (s *script) step(verb, rest string) bool {
 	return true
 }
 
-func (s *script) beginTool(title string) object {
-	s.tools++
-	call := object{
-		"sessionUpdate": "tool_call", "toolCallId": fmt.Sprintf("call-%d-%d", len(s.earlier)+1, s.tools),
-		"title": title, "kind": "execute", "status": "pending", "rawInput": object{"command": title},
-	}
-	s.update(call)
-	delete(call, "sessionUpdate")
-	return call
-}
-
-func (s *script) endTool(call object, status, output string) {
-	s.update(object{"sessionUpdate": "tool_call_update", "toolCallId": call["toolCallId"], "status": status, "rawOutput": output})
-}
-
 func (s *script) notice(text string) {
 	if s.takesNotices {
 		s.update(object{"sessionUpdate": "notice", "severity": "warning", "title": "Mind", "description": text})
 	} else {
 		s.say("Mind: " + text)
 	}
-}
-
-func (s *script) ask(title string) object {
-	call := s.beginTool(title)
-	s.send(object{"id": s.questions, "method": "session/request_permission", "params": object{
-		"sessionId": s.conversation, "toolCall": call,
-		"options": []object{
-			{"optionId": "always", "name": "Always allow", "kind": "allow_always"},
-			{"optionId": "yes", "name": "Allow", "kind": "allow_once"},
-			{"optionId": "no", "name": "Reject", "kind": "reject_once"},
-		},
-	}})
-	s.questions++
-	return call
-}
-
-func (s *script) hear(call object) {
-	answer, status := cmp.Or(<-s.answers, "cancelled"), "failed"
-	if answer == "yes" || answer == "always" {
-		status = "completed"
-	}
-	s.endTool(call, status, answer)
-	s.say(answer)
 }

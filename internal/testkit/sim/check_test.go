@@ -1,15 +1,20 @@
 package sim
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/runner"
 	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/protocol/conversation"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
@@ -39,7 +44,8 @@ type ledger struct {
 	on, finalizing, owesStop bool
 	stoppedBy                protocol.AbortSource
 	outcome                  protocol.TurnStatus
-	questions                int
+	questions, lateQuestions int
+	name                     string
 	hooks                    map[string]bool
 }
 
@@ -116,10 +122,28 @@ func (l *ledger) account(e protocol.Event) (problem string) {
 		must(!l.finalizing && e.HostEpoch == l.startedIn, "output came after the work")
 	case *protocol.InteractionOpened:
 		l.questions++
+		note(b.Interaction.InteractionID)
+	case *protocol.LateInteractionOpened:
+		l.lateQuestions++
+		l.facts[fact{"interaction_opened", b.Interaction.InteractionID}]++
+	case *protocol.LateInteractionClosed:
+		l.lateQuestions--
+		l.facts[fact{"interaction_closed", b.InteractionID + b.OptionID}]++
+	case *protocol.SessionStateChanged:
+		must(b.State != protocol.StateIdle || l.lateQuestions == 0, "a late question outlived the agent that asked it")
+	case *protocol.SessionCreated:
+		l.name = b.Session.Name
+	case *protocol.SessionUpdated:
+		l.name = b.Session.Name
+		must(!b.Session.Archived || !l.on, "a session is archived during a turn")
 	case *protocol.InteractionClosed:
 		l.questions--
 		note(b.InteractionID + b.OptionID)
 	case *protocol.HookFinished:
+		if b.Phase == protocol.PhaseWaiting {
+			must(b.TurnID == "" || l.on && b.TurnID == l.turnID, "a hook names a turn that is not on")
+			break
+		}
 		current(b.TurnID)
 		must(l.startedIn != "" && l.finalizing == (b.Phase == protocol.PhaseStop), "a hook is outside its phase")
 		must(!l.hooks[string(b.Phase)+b.Name], "a hook finished twice")
@@ -149,7 +173,7 @@ func (s *sessions) check(at checkTime) {
 	for _, id := range ids {
 		l := w.ledger(id)
 		ledgers[id] = l
-		name := l.events[0].Body.(*protocol.SessionCreated).Session.Name
+		name := l.name
 		if name != "" && names[name] || s.removed[id] {
 			w.failf("the session %s was removed, or shares its name %q", id, name)
 		}
@@ -164,6 +188,12 @@ func (s *sessions) check(at checkTime) {
 	}
 	s.recovered = false
 	for _, r := range w.requests {
+		if blob, acknowledged := r.result.(protocol.BlobPutResult); acknowledged && ledgers[r.target] != nil {
+			data, _ := fsys.ReadFile(w.disk.Inspect(), path.Join(root, "sessions", r.target, "blobs", blob.BlobID))
+			if fmt.Sprintf("%x", sha256.Sum256(data)) != blob.BlobID {
+				w.failf("the blob %s of %s was acknowledged, and is not on disk", blob.BlobID, r.target)
+			}
+		}
 		if r.target != "" && r.id != "" && (ledgers[r.target] != nil || !s.removing[r.target]) {
 			s.checkRequest(r, ledgers[r.target])
 		}
@@ -227,6 +257,7 @@ func (s *sessions) checkSettled(id string, l *ledger) {
 	if got, _ := json.Marshal([]any{loaded.Snapshot(new(protocol.SessionQueryInput)), summary}); string(got) != string(want) {
 		w.failf("the host shows\n%s\nand the ledger folds to\n%s", got, want)
 	}
+	s.checkConversation(id, l, loaded.Runner)
 	queued := 0
 	for _, messageID := range slices.Sorted(maps.Keys(l.messages)) {
 		if where, err := loaded.Message(messageID); err != nil || where.State != l.messages[messageID] {
@@ -237,5 +268,27 @@ func (s *sessions) checkSettled(id string, l *ledger) {
 	}
 	if queued != folded.Queue.Len() {
 		w.failf("%d messages of %s wait, and its queue holds %d", queued, id, folded.Queue.Len())
+	}
+}
+
+// checkConversation compares the host's pages, each read from its own part of the ledger, with one fold of all of it.
+func (s *sessions) checkConversation(id string, l *ledger, r *runner.Runner) {
+	fold := conversation.New(id, conversation.Limits{})
+	for _, e := range l.events {
+		fold.Apply(e)
+	}
+	turns := []protocol.ConversationTurn{}
+	for in, more := (protocol.ConversationReadInput{SessionID: id, Limit: 3}), true; more; {
+		page, err := r.Conversation(&in)
+		if err != nil {
+			s.w.failf("conversation.read of %s: %v", id, err)
+		}
+		if turns, more = append(page.Turns, turns...), page.More; more {
+			in.BeforeTurnID = turns[0].Turn.TurnID
+		}
+	}
+	want, _ := json.Marshal(fold.Turns())
+	if got, _ := json.Marshal(append([]protocol.ConversationTurn{}, turns...)); string(got) != string(want) {
+		s.w.failf("conversation.read shows\n%s\nand the ledger folds to\n%s", got, want)
 	}
 }

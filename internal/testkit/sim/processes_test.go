@@ -34,9 +34,12 @@ func (l *launcher) give(sessionID, eventType, about string) {
 func (*launcher) EndRun(string) {}
 
 func (l *launcher) RunHook(job backend.HookJob, done func(backend.HookOutcome)) func() {
-	if job.Phase == protocol.PhaseStart {
+	switch job.Phase {
+	case protocol.PhaseStart:
 		l.give(job.Session.SessionID, "turn_started", job.RunID)
-	} else {
+	case protocol.PhaseWaiting:
+		l.give(job.Session.SessionID, "interaction_opened", job.Interaction.InteractionID)
+	default:
 		l.give(job.Session.SessionID, "turn_finalizing", job.RunID)
 	}
 	l.running, l.working = l.running+1, l.working+1
@@ -89,10 +92,6 @@ func (k *work) Steer(content protocol.Content) {
 	}
 }
 
-func (k *work) Answer(interactionID, optionID string) {
-	k.give(k.job.Session.SessionID, "interaction_closed", interactionID+optionID)
-}
-
 func (k *work) Stop() { k.stopped = true }
 
 func (k *work) step() {
@@ -104,6 +103,9 @@ func (k *work) step() {
 	case k.stepsLeft < 0 || k.stopped && w.chance(0.5):
 		k.done(pick(w, backend.Outcome{}, backend.Outcome{}, backend.Outcome{}, backend.Outcome{Failure: protocol.FailureExitCode, ExitCode: new(1)}))
 		return
+	case k.agent != nil && w.chance(0.02):
+		k.done(backend.Outcome{Failure: protocol.FailureAgent, AuthRequired: true})
+		return
 	case !k.steerable && (k.agent != nil || k.job.Session.Backend.Steerable):
 		k.steerable = true
 		k.report.Steerable()
@@ -112,11 +114,9 @@ func (k *work) step() {
 		k.report.Steered(w.chance(0.8))
 	case k.agent != nil && w.chance(0.2):
 		k.asked = w.newID()
-		k.report.Ask(protocol.Interaction{InteractionID: k.asked, ToolCall: []byte("{}"), Options: []protocol.InteractionOption{
-			{OptionID: "yes", Kind: protocol.OptionAllowOnce}, {OptionID: "no", Kind: protocol.OptionRejectOnce},
-		}})
+		k.report.Ask(permission(k.asked))
 	case k.asked != "" && w.chance(0.2):
-		k.report.Withdraw(k.asked)
+		k.agent.report.Withdraw(k.asked)
 	case k.agent != nil && w.chance(0.05):
 		k.agent.leave()
 	default:
@@ -127,14 +127,29 @@ func (k *work) step() {
 
 func (k *work) done(outcome backend.Outcome) {
 	k.running, k.working = k.running-1, k.working-1
+	if k.agent != nil {
+		k.agent.prompted = false
+	}
 	k.report.Done(outcome)
+	if k.agent != nil && k.w.chance(0.4) {
+		k.later(k.agent.goOn)
+	}
+}
+
+func permission(id string) protocol.Interaction {
+	return protocol.Interaction{InteractionID: id, Kind: protocol.InteractionPermission, ToolCall: []byte("{}"), Options: []protocol.InteractionOption{
+		{OptionID: "yes", Kind: protocol.OptionAllowOnce}, {OptionID: "no", Kind: protocol.OptionRejectOnce},
+	}}
 }
 
 type agent struct {
 	*launcher
 	sessionID   string
 	report      backend.AgentReporter
+	cwd         string
 	ready, gone bool
+	// prompted is true during a turn; displaced, once it has refused a prompt for its directory.
+	prompted, displaced bool
 }
 
 func (l *launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReporter) backend.Agent {
@@ -143,7 +158,7 @@ func (l *launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReport
 		w.failf("the session %s got a second child", id)
 	}
 	w.tracef("start the agent of %.8s", id)
-	a := &agent{launcher: l, sessionID: id, report: report}
+	a := &agent{launcher: l, sessionID: id, cwd: spec.Session.Cwd, report: report}
 	l.agents[id], l.running = a, l.running+1
 	l.later(func() {
 		if a.gone || w.chance(0.15) {
@@ -167,7 +182,33 @@ func (a *agent) Prompt(job backend.Job, report backend.TurnReporter) backend.Wor
 	if !a.ready {
 		a.w.failf("an agent was prompted before it was ready")
 	}
+	if a.displaced || a.cwd != job.Session.Cwd {
+		a.w.failf("an agent in %s was prompted for %s, or after its directory was replaced", a.cwd, job.Session.Cwd)
+	}
+	if a.displaced = job.MayRestart && a.w.chance(0.1); a.displaced {
+		a.w.seen["displaced agent"]++
+		a.working++
+		a.later(func() { a.working--; report.Displaced() })
+		return &work{launcher: a.launcher}
+	}
+	a.prompted = true
 	return a.begin(job, report, a)
+}
+
+func (a *agent) Answer(closed protocol.InteractionClosed) {
+	a.give(a.sessionID, "interaction_closed", closed.InteractionID+closed.OptionID)
+}
+
+// goOn is what an agent does between turns.
+func (a *agent) goOn() {
+	if a.gone || a.prompted {
+		return
+	}
+	a.report.Log(protocol.AgentLog{Text: "a warning\n"})
+	a.report.Record(&protocol.AgentUpdate{Update: []byte(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"late"}}`)})
+	if a.w.chance(0.5) {
+		a.report.AskLate(permission(a.w.newID()))
+	}
 }
 
 func (a *agent) End() { a.later(a.leave) }
@@ -176,6 +217,6 @@ func (a *agent) leave() {
 	if !a.gone {
 		a.gone, a.running = true, a.running-1
 		delete(a.agents, a.sessionID)
-		a.report.Gone("it left")
+		a.report.Gone(backend.Departure{Reason: "it left"})
 	}
 }

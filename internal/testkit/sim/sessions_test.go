@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
@@ -82,9 +84,9 @@ func (s *sessions) act() {
 	case !ok:
 	case n < 2 || now.Session.State == protocol.StateAborted && n < 50:
 		s.remove(id)
-	case len(now.Interactions) > 0 && n < 60:
+	case len(now.OpenInteractions()) > 0 && n < 60:
 		mutate(s, protocol.OpInteractionAnswer, id, protocol.InteractionAnswerInput{
-			InteractionID: now.Interactions[0].InteractionID, OptionID: pick(w, "yes", "no"),
+			InteractionID: pick(w, now.OpenInteractions()...).InteractionID, OptionID: pick(w, "yes", "no"),
 		}, (*runner.Runner).Answer)
 	case n < 50:
 		s.submit(id, now)
@@ -122,7 +124,7 @@ func (s *sessions) create() {
 }
 
 func (s *sessions) hooks() []protocol.Hook {
-	all := []protocol.Hook{{Name: "both"}, {Name: "before", On: []protocol.HookPhase{protocol.PhaseStart}}, {Name: "after", On: []protocol.HookPhase{protocol.PhaseStop}}}
+	all := []protocol.Hook{{Name: "both"}, {Name: "before", On: []protocol.HookPhase{protocol.PhaseStart}}, {Name: "after", On: []protocol.HookPhase{protocol.PhaseStop, protocol.PhaseWaiting}}}
 	for i := range all {
 		all[i].Command = []string{"hook"}
 	}
@@ -194,11 +196,39 @@ func (s *sessions) changeAgent(id string) {
 		mutate(s, protocol.OpSessionKill, id, protocol.SessionInput{}, (*runner.Runner).Kill)
 	case n < 3:
 		mutate(s, protocol.OpSessionUpdate, id, protocol.SessionUpdateInput{UpdateID: w.newID(), Hooks: s.hooks()}, (*runner.Runner).Update)
-	case n < 11:
+	case n < 7:
+		s.update(id)
+	case n < 9:
+		s.putBlob(id)
+	case n < 14:
 		mutate(s, protocol.OpSessionPark, id, protocol.SessionInput{}, (*runner.Runner).Park)
 	default:
 		mutate(s, protocol.OpSessionRevive, id, protocol.SessionReviveInput{Fresh: w.chance(0.2)}, (*runner.Runner).Revive)
 	}
+}
+
+func (s *sessions) update(id string) {
+	w := s.w
+	in := pick(w,
+		protocol.SessionUpdateInput{Name: pick(w, "a", "b", "c", "d", "e")},
+		protocol.SessionUpdateInput{Cwd: pick(w, "/here", "/there")},
+		protocol.SessionUpdateInput{Env: protocol.Env{"OF": w.newID()}},
+		protocol.SessionUpdateInput{Archived: new(true), Metadata: protocol.Metadata{"note": pick(w, "", "kept")}})
+	in.UpdateID = w.newID()
+	mutate(s, protocol.OpSessionUpdate, id, in, func(r *runner.Runner, in *protocol.SessionUpdateInput, reply runner.Reply[protocol.Session]) {
+		if err := w.host.registry.Audit(); err != nil {
+			reply(protocol.Session{}, err)
+		} else {
+			r.Update(in, reply)
+		}
+	})
+}
+
+func (s *sessions) putBlob(id string) {
+	text := base64.StdEncoding.EncodeToString([]byte(strings.Repeat(pick(s.w, "one", "two", s.w.newID()), 50)))
+	mutate(s, protocol.OpBlobPut, id, protocol.BlobPutInput{Base64: text}, func(r *runner.Runner, in *protocol.BlobPutInput, reply runner.Reply[protocol.BlobPutResult]) {
+		reply(r.PutBlob(in))
+	})
 }
 
 // subscribe reads a session as a subscriber would, from where it left off.

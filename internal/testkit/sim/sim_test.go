@@ -38,6 +38,7 @@ func TestPromisesHoldAcrossCrashes(t *testing.T) {
 		"refused session_aborted", "refused already_exists", "ended host_restarted", "ended agent_error",
 		"event steering_message", "event queue_reordered", "event interaction_closed", "event turn_finalizing",
 		"answered session.park", "answered session.revive", "answered session.remove", "answered turn.interrupt",
+		"event late_interaction_closed", "event agent_log", "displaced agent", "answered blob.put", "answered session.update",
 		"card", "spec", "answered channel.post", "answered task.report", "report by the host: completed", "report by the host: failed", "pruned mail",
 	} {
 		if seen[what] == 0 {

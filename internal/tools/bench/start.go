@@ -69,7 +69,7 @@ func writeSession(root string, turns int) string {
 		check(step.Submit(session.Message{ID: step.Mutation.ID, Content: protocol.Content{Text: "echo hello"}, Placement: protocol.NextTurn}))
 		live.Slot = step.State.RunID()
 		step.Advance(true)
-		(&session.Output{RunID: live.Slot, Stream: protocol.StreamStdout, Data: "hello\n"}).Decide(&step)
+		(&session.Output{RunID: live.Slot, Chunk: session.Chunk{Stream: protocol.StreamStdout}, Data: "hello\n"}).Decide(&step)
 		session.Done{RunID: live.Slot, Outcome: session.Outcome{ExitCode: new(0)}}.Decide(&step)
 		if n%1000 == 0 || n == turns {
 			var batch storage.Batch

@@ -1,0 +1,108 @@
+package acp
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+// call sends a request, and handles all that comes before its response.
+func (a *agent) call(method string, params object, result any) error {
+	var response *message
+	a.conn.request(method, params, func(m *message) { response = m })
+	return a.await(&response, result)
+}
+
+func (a *agent) await(response **message, result any) error {
+	for *response == nil {
+		m, ok := <-a.conn.inbox
+		if !ok {
+			return errLost
+		}
+		a.handle(m)
+	}
+	if refusal := (*response).Error; refusal != nil {
+		return refusal
+	}
+	decode((*response).Result, result)
+	return nil
+}
+
+func (a *agent) handle(m *message) {
+	switch {
+	case m.stray != nil:
+		a.keepStray(m.stray)
+	case m.Method == "":
+		a.conn.settle(m)
+	case m.Method == methodUpdate:
+		a.update(m)
+	case m.ID == nil:
+		a.notified(m)
+	case m.Method == "session/request_permission":
+		a.askPermission(m)
+	case m.Method == "elicitation/create" && a.spec.Session.Questions:
+		a.askQuestion(m)
+	default:
+		a.conn.refuse(m.ID, codeMethodNotFound, "Method not found")
+	}
+}
+
+// notified takes a notification that is no update.
+func (a *agent) notified(m *message) {
+	var params struct {
+		RequestID     json.RawMessage `json:"requestId"`
+		ElicitationID string          `json:"elicitationId"`
+	}
+	switch decode(m.rawParams, &params); m.Method {
+	case "$/cancel_request":
+		a.withdraw(func(q *interaction) bool { return bytes.Equal(q.requestID, params.RequestID) })
+		return
+	case "elicitation/complete":
+		a.withdraw(func(q *interaction) bool { return q.elicitationID != "" && q.elicitationID == params.ElicitationID })
+	}
+	fitted, whole := fit(m.rawParams, backend.MaxRecordBytes)
+	// An extension may tell of a login, or quote a request.
+	if hidden := []byte(a.secrets.Replace(string(fitted))); json.Valid(hidden) {
+		fitted = hidden
+	} else {
+		fitted = nil
+	}
+	a.send(&protocol.AgentNotification{TurnID: a.turnID(), Method: utf8cut.Clip(m.Method, wordsBytes), Params: unlessNull(fitted)})
+	if !whole {
+		a.spill([]byte(a.secrets.Replace(string(m.rawParams))))
+	}
+}
+
+// turnID is empty between turns.
+func (a *agent) turnID() string {
+	if a.turn == nil {
+		return ""
+	}
+	return a.turn.job.TurnID
+}
+
+// send reports an event of the turn, or else from between turns.
+func (a *agent) send(body protocol.EventBody) {
+	if a.turn != nil {
+		a.turn.report.Record(body)
+	} else {
+		a.report.Record(body)
+	}
+}
+
+// keepStray logs a line, and saves it in case the agent fails. One that was meant
+// as a message, but is malformed or too deep to parse, is recorded whole.
+func (a *agent) keepStray(line []byte) {
+	if a.ready && line[0] == '{' && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+		a.spill(line)
+		return
+	}
+	_, _ = a.log.Write(append(line, '\n'))
+	a.strays = append(append(a.strays, lastBytes(line)...), '\n')
+	a.strays = lastBytes(a.strays)
+}
+
+func lastBytes(text []byte) []byte { return text[max(0, len(text)-wordsBytes):] }

@@ -1,0 +1,60 @@
+package runner
+
+import (
+	"cmp"
+
+	"github.com/runtimehost/runtime-host/internal/child/backend"
+	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/protocol"
+)
+
+func (r *Runner) runHook(a session.RunHook) {
+	job, err := r.job()
+	hook := backend.HookJob{
+		Job: job, Hook: a.Hook, Phase: a.Phase, Budget: a.Budget,
+		Outcome: a.Outcome, ExitCode: r.durable.Turn.ExitCode, Duration: r.durable.Run.Duration,
+	}
+	r.processes.cancelHook = r.startHook(hook, err, func(e protocol.HookFinished, o backend.HookOutcome) {
+		r.post(session.HookDone{RunID: job.RunID, Elapsed: o.Elapsed, Event: e}, 0)
+	})
+}
+
+func (r *Runner) runWaitingHook(a session.RunWaitingHook) {
+	hook := backend.HookJob{Hook: a.Hook, Phase: protocol.PhaseWaiting, Budget: a.Budget, Interaction: &a.Interaction}
+	var err error
+	if a.RunID != "" {
+		hook.Job, err = r.job()
+	} else {
+		hook.Job, err = r.lateJob(a.Interaction.TurnID)
+		hook.OwnDir = r.host.NewID()
+	}
+	r.processes.cancelWaitingHook = r.startHook(hook, err, func(e protocol.HookFinished, o backend.HookOutcome) {
+		// If the turn has ended meanwhile, the hook may have made its directory again.
+		if dir := cmp.Or(hook.OwnDir, a.RunID); dir != r.durable.RunID() {
+			r.host.Launcher.EndRun(dir)
+		}
+		r.post(session.WaitingHookDone{Elapsed: o.Elapsed, Event: e}, 0)
+	})
+}
+
+// lateJob has the session's environment, since a message's is gone with its turn.
+func (r *Runner) lateJob(turnID string) (backend.Job, error) {
+	set, err := r.secrets.load(r.durable.SecretsRef)
+	job := backend.Job{Session: r.durable.Session, TurnID: turnID, Env: set.Env}
+	if turn, err := r.durableTurn(turnID); err == nil {
+		job.RunID = turn.RunID
+	}
+	return job, err
+}
+
+// startHook calls done under the lock: at once if the hook's environment could not be read.
+func (r *Runner) startHook(job backend.HookJob, envErr error, done func(protocol.HookFinished, backend.HookOutcome)) (cancel func()) {
+	finish := func(o backend.HookOutcome) {
+		done(protocol.HookFinished{TurnID: job.TurnID, Name: job.Hook.Name, Phase: job.Phase, Result: o.Result, ExitCode: o.ExitCode, Message: o.Message}, o)
+	}
+	if envErr != nil {
+		finish(backend.HookOutcome{Result: protocol.HookFailed, Message: unreadable(envErr)})
+		return func() {}
+	}
+	return r.host.Launcher.RunHook(job, func(o backend.HookOutcome) { r.locked(func() { finish(o) }) })
+}
