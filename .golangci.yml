@@ -144,6 +144,7 @@ linters:
             - github.com/runtimehost/runtime-host/internal/front/watch
             - github.com/runtimehost/runtime-host/internal/front/mcpserver
             - github.com/runtimehost/runtime-host/internal/toolcall
+            - github.com/runtimehost/runtime-host/internal/formtext
             - github.com/runtimehost/runtime-host/internal/termtext
             - github.com/runtimehost/runtime-host/internal/utf8cut
             - github.com/runtimehost/runtime-host/internal/buildinfo

@@ -1,4 +1,4 @@
-// Package toolcall reads the tool call in an agent's request for permission.
+// Package toolcall puts an agent's tool call into words, the same for every view.
 //
 // The call is JSON as the agent wrote it, so a field of the wrong type is passed
 // over and the rest is used. No text returned is yet safe for a terminal.
@@ -7,36 +7,83 @@ package toolcall
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/protocol/conversation"
 )
 
-// Call is what an agent asks to do.
+// Call is what an agent does, or asks to do.
 type Call struct {
-	// Title is the call's title, else its kind, and never empty.
+	// Title is the call's title, else its name or kind, and never empty.
 	Title string
 
-	raw json.RawMessage
+	item *protocol.ToolItem
 }
 
-// Of reads the call of a request. Only its title is decoded at once, since the rest may be large.
-func Of(request protocol.Interaction) Call {
-	var call struct{ Title, Kind string }
-	_ = json.Unmarshal(request.ToolCall, &call)
-	return Call{Title: cmp.Or(call.Title, call.Kind, "a tool call"), raw: request.ToolCall}
+// Of reads the call of a request.
+func Of(request protocol.Interaction) Call { return OfItem(conversation.ToolOf(request)) }
+
+// OfItem reads a call of a conversation.
+func OfItem(item *protocol.ToolItem) Call {
+	return Call{Title: cmp.Or(item.Title, item.Name, item.ToolKind, "a tool call"), item: item}
+}
+
+// State says how the call stands, as in "waiting for approval", "denied" or "allowed, failed, exit code 2".
+func (c Call) State() string {
+	item := c.item
+	switch {
+	case item.Permission != nil && item.Permission.Outcome == "":
+		return "waiting for approval"
+	case item.Approval == protocol.ApprovalDenied:
+		return string(item.Approval)
+	}
+	words := []string{strings.ReplaceAll(item.Status, "_", " ")}
+	if item.Status == protocol.ToolCancelled {
+		words[0] = "cut off"
+	}
+	if item.Approval != "" {
+		words = slices.Insert(words, 0, string(item.Approval))
+	}
+	if item.ExitCode != nil && *item.ExitCode != 0 {
+		words = append(words, fmt.Sprintf("exit code %d", *item.ExitCode))
+	}
+	return strings.Join(words, ", ")
+}
+
+// Diff is the call's changes to files as a unified diff, with no last newline. It is empty if there are none.
+func (c Call) Diff() string {
+	var all strings.Builder
+	for _, change := range conversation.Diffs(c.item) {
+		from, old := "/dev/null", ""
+		if change.OldText != nil {
+			from, old = change.Path, *change.OldText
+		}
+		// Agents often send a part of a file, whose last newline means nothing.
+		unified := udiff.Unified(from, change.Path, endLine(old), endLine(change.NewText))
+		all.WriteString(cmp.Or(unified, fmt.Sprintf("--- %s\n+++ %s\n", from, change.Path)))
+	}
+	return strings.TrimSuffix(all.String(), "\n")
+}
+
+func endLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
 }
 
 // Input is the tool's input: the command if that is all there is, and else JSON.
 // It is empty if it adds nothing to the title.
 func (c Call) Input() string {
-	var call struct{ RawInput json.RawMessage }
-	_ = json.Unmarshal(c.raw, &call)
-	text := string(call.RawInput)
+	text := string(c.item.RawInput)
 	var input map[string]any
-	_ = json.Unmarshal(call.RawInput, &input)
+	_ = json.Unmarshal(c.item.RawInput, &input)
 	delete(input, "description")
 	if command, ok := input["command"].(string); ok && len(input) == 1 {
 		text = command
@@ -47,24 +94,19 @@ func (c Call) Input() string {
 	return text
 }
 
-// Details is all that the call adds to its title, as lines: each field of the
-// input, and then its text and diffs or, if it has none, the files that it touches.
+// Details is what a person must see before allowing the call, as lines: each field of the input
+// that its diffs don't show, then its text and diffs or, if it has none, the files that it touches.
 func (c Call) Details() string {
-	var call struct {
-		RawInput  json.RawMessage
-		Locations []struct{ Path string }
-		Content   []struct {
-			Path, OldText, NewText string
-			Content                struct{ Text string }
-		}
+	var shown []string
+	for _, change := range conversation.Diffs(c.item) {
+		shown = append(shown, change.Path, change.NewText, *cmp.Or(change.OldText, new("")))
 	}
-	_ = json.Unmarshal(c.raw, &call)
-	parts := inputLines(call.RawInput)
-	for _, item := range call.Content {
-		parts = append(parts, item.Content.Text, item.Path, prefixLines("- ", item.OldText), prefixLines("+ ", item.NewText))
-	}
-	if len(call.Content) == 0 {
-		for _, location := range call.Locations {
+	text := conversation.ToolOutput(&protocol.ToolItem{Content: c.item.Content})
+	parts := append(inputLines(c.item.RawInput, append(shown, text)), text, c.Diff())
+	if text == "" && shown == nil {
+		var locations []struct{ Path string }
+		_ = json.Unmarshal(c.item.Locations, &locations)
+		for _, location := range locations {
 			parts = append(parts, location.Path)
 		}
 	}
@@ -73,7 +115,7 @@ func (c Call) Details() string {
 }
 
 // inputLines puts the command first, and the other fields in order of name.
-func inputLines(raw json.RawMessage) (lines []string) {
+func inputLines(raw json.RawMessage, shown []string) (lines []string) {
 	var input map[string]json.RawMessage
 	if json.Unmarshal(raw, &input) != nil {
 		return []string{string(raw)}
@@ -83,16 +125,9 @@ func inputLines(raw json.RawMessage) (lines []string) {
 		_ = json.Unmarshal(input[name], &value) // a string loses its quotes, and all else stays JSON
 		if name == "command" {
 			lines = slices.Insert(lines, 0, "$ "+value)
-		} else {
+		} else if !slices.Contains(shown, value) {
 			lines = append(lines, name+": "+value)
 		}
 	}
 	return lines
-}
-
-func prefixLines(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+prefix)
 }
