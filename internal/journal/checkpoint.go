@@ -70,19 +70,32 @@ func Open[E any](env *Env, mu *Mutex, path string, codec Codec[E], owner Owner[E
 	return j, nil
 }
 
-func (j *Journal[E]) cacheDir() string       { return filepath.Join(j.dir.Path, CacheDir) }
-func (j *Journal[E]) checkpointPath() string { return filepath.Join(j.cacheDir(), "checkpoint") }
+func (j *Journal[E]) cacheDir() string { return filepath.Join(j.dir.Path, CacheDir) }
+
+func checkpointPath(dir storage.Dir) string { return filepath.Join(dir.Path, CacheDir, "checkpoint") }
+
+// ReadCheckpoint returns a log's saved state and the position after it, if the log still matches. It writes nothing.
+func ReadCheckpoint(dir storage.Dir) (state []byte, next storage.Position, err error) {
+	c, last, err := readCheckpoint(fsys.OS, dir)
+	return c.State, last.Next, err
+}
+
+func readCheckpoint(files fsys.FS, dir storage.Dir) (c checkpointFile, last storage.Record, err error) {
+	if err := fsys.ReadSealed(files, checkpointPath(dir), &c); err != nil {
+		return c, last, err
+	}
+	reader := dir.NewReader(c.Last)
+	defer reader.Close()
+	if last, err = reader.Next(); err != nil || last.Sum != c.Sum || c.Version != checkpointVersion {
+		return c, last, errStale
+	}
+	return c, last, nil
+}
 
 func (j *Journal[E]) restore() (storage.Position, error) {
-	var c checkpointFile
-	if err := fsys.ReadSealed(j.env.FS, j.checkpointPath(), &c); err != nil {
+	c, last, err := readCheckpoint(j.env.FS, j.dir)
+	if err != nil {
 		return storage.Position{}, err
-	}
-	reader := j.dir.NewReader(c.Last)
-	defer reader.Close()
-	last, err := reader.Next()
-	if err != nil || last.Sum != c.Sum || c.Version != checkpointVersion {
-		return storage.Position{}, errStale
 	}
 	j.last, j.saved.size = last, int64(len(c.State))
 	j.last.JSON = nil
@@ -148,7 +161,7 @@ func (j *Journal[E]) writeCheckpoint() error {
 		return err
 	}
 	j.saved.size = int64(len(c.State))
-	if err := fsys.WriteCache(j.env.FS, j.checkpointPath(), c); err != nil {
+	if err := fsys.WriteCache(j.env.FS, checkpointPath(j.dir), c); err != nil {
 		return err
 	}
 	return j.index.Sweep()
