@@ -1,6 +1,6 @@
 // Package ledger reads a root from its files alone, with or without a live
-// host. It streams, it never looks at a cache, and apart from a [Repair] it
-// writes nothing and holds no lock.
+// host. It streams, and apart from a [Repair] it writes nothing and holds no lock.
+// Caches only shorten the way to a session's latest name and summary.
 package ledger
 
 import (
@@ -38,14 +38,15 @@ func Open(path string) (*Root, error) {
 
 // Log is a session's ledger, or the hub's log.
 type Log struct {
-	// Session is as it was created. If the first line is damaged it has only
-	// its id, and for the hub not even that.
+	// Session has the latest name and options, its state at creation, and no metadata or agent.
+	// If the first line is damaged it has only its id, and for the hub not even that.
 	Session protocol.Session
 	// Folder is the log's, relative to the root.
 	Folder string
 
 	root     *Root
-	identity fs.FileInfo // of the hub's folder
+	identity fs.FileInfo       // of the hub's folder
+	cached   *protocol.Summary // the catalog's, if that is current
 }
 
 // IsHub tells the hub's log from a session's.
@@ -63,12 +64,14 @@ func (r *Root) Sessions() ([]Log, error) {
 		return nil, err
 	}
 	var logs []Log
+	catalog := r.readCatalog()
 	for _, entry := range entries {
 		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) && !r.isRemoved(id) {
-			logs = append(logs, r.Session(id))
+			logs = append(logs, r.session(id, catalog))
 		}
 	}
 	slices.SortStableFunc(logs, func(a, b Log) int { return a.Session.CreatedAt.Compare(b.Session.CreatedAt) })
+	settleNames(logs)
 	return logs, nil
 }
 
@@ -85,18 +88,11 @@ func (r *Root) isRemoved(id string) bool {
 }
 
 // Session names the ledger of a session, given its whole id in lower case.
-func (r *Root) Session(id string) Log {
-	log := Log{Session: protocol.Session{SessionID: id, State: protocol.StateDamaged}, Folder: filepath.Join(sessionsDir, id), root: r}
-	reader := log.dir().NewReader(storage.Start())
-	defer reader.Close()
-	var first protocol.Event
-	if record, err := reader.Next(); err == nil && first.UnmarshalJSON(record.JSON) == nil {
-		if created, ok := first.Body.(*protocol.SessionCreated); ok {
-			log.Session = created.Session
-			log.Session.SessionID = id // a folder that was copied by hand still goes by its name
-		}
-	}
-	return log
+func (r *Root) Session(id string) Log { return r.session(id, catalog{}) }
+
+// Ledger is [Root.Session] for those who only read lines: its Session has nothing but the id.
+func (r *Root) Ledger(id string) Log {
+	return Log{Session: protocol.Session{SessionID: id}, Folder: filepath.Join(sessionsDir, id), root: r}
 }
 
 // Logs lists the hub's log, on which forecasts depend, and then the sessions'.

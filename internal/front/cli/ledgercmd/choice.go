@@ -3,6 +3,7 @@ package ledgercmd
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,7 +87,7 @@ func (r *rootReader) chosenLogs(c logChoice) ([]ledger.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []ledger.Log{r.root.Session(session.SessionID)}, nil
+	return slices.DeleteFunc(logs, func(log ledger.Log) bool { return log.Session.SessionID != session.SessionID }), nil
 }
 
 // readLog runs a command on one log, by default that of the directory's session.

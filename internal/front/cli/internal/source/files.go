@@ -36,7 +36,7 @@ func (f fileSource) read(sessionID string, from int64, decode func(ledger.Line) 
 		return protocol.Errorf(protocol.ErrNotFound, "there is no session %s", sessionID)
 	}
 	enough := errors.New("enough")
-	_, err := f.root.Session(sessionID).ReadFromSeq(from, func(line ledger.Line) error {
+	_, err := f.root.Ledger(sessionID).ReadFromSeq(from, func(line ledger.Line) error {
 		event, err := decode(line)
 		if err == nil && !visit(event, len(line.JSON)) {
 			return enough
@@ -61,26 +61,18 @@ func (f fileSource) Sessions(context.Context) ([]protocol.Session, error) {
 	return sessions, err
 }
 
-func (f fileSource) Summaries(ctx context.Context) ([]protocol.Summary, error) {
-	sessions, err := f.Sessions(ctx)
-	summaries := make([]protocol.Summary, len(sessions))
-	for i, session := range sessions {
-		snapshot, err := f.fold(session.SessionID)
-		if err != nil || session.State == protocol.StateDamaged {
-			session.State = protocol.StateDamaged
-			snapshot = protocol.Snapshot{Session: session}
-		}
-		summaries[i] = snapshot.Summary()
+func (f fileSource) Summaries(context.Context) ([]protocol.Summary, error) {
+	logs, err := f.root.Sessions()
+	summaries := make([]protocol.Summary, len(logs))
+	for i, log := range logs {
+		summaries[i] = log.Summary()
 	}
 	return summaries, err
 }
 
-func (f fileSource) Snapshot(_ context.Context, in protocol.SessionQueryInput) (protocol.Snapshot, error) {
-	return f.fold(in.SessionID) // names are looked up in the list
-}
-
-func (f fileSource) fold(sessionID string) (snapshot protocol.Snapshot, err error) {
-	err = f.read(sessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
+// Snapshot needs an id: names are looked up in the list.
+func (f fileSource) Snapshot(_ context.Context, in protocol.SessionQueryInput) (snapshot protocol.Snapshot, err error) {
+	err = f.read(in.SessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
 		snapshot.Apply(event)
 		return true
 	})
