@@ -228,3 +228,30 @@ func TestAProbeStartsAnAgentOnlyToInitializeIt(t *testing.T) {
 	}
 	agenttest.Equal(t, "the agents", asJSON(installed), `{"claude":false,"codex":false,"gemini":false,"mine":true,"opencode":false,"qwen":false}`)
 }
+
+func TestAnAgentUsesTheForwardedSSHAgentOfEachTurnsLogin(t *testing.T) {
+	s := start(t, options{})
+	login := func(name string) string {
+		create(s, name, name)
+		env := protocol.Env{"PATH": os.Getenv("PATH"), "SSH_CONNECTION": "a 1 b 22", "SSH_AUTH_SOCK": filepath.Join(s.Cwd, name)}
+		input := protocol.TurnStartInput{SessionID: s.ID, Content: protocol.Content{Text: "run cat $SSH_AUTH_SOCK"}, Env: env}
+		return s.Reply(hosttest.Must(do(s, protocol.OpTurnStart, input))(t).Turn)
+	}
+	agenttest.Equal(t, "the logins", login("first")+login("second"), "firstsecond")
+	wantAgents(s, 1, 1)
+	s.Park()
+	agenttest.Equal(t, "the links left", len(hosttest.Must(os.ReadDir(filepath.Join(s.Host.Root, "ssh")))(t)), 0)
+}
+
+func TestAccessRulesAndMailGoByTheNewName(t *testing.T) {
+	s := start(t, options{Name: "stranger"})
+	agenttest.Create(t, s.Host, options{Name: "lead", Backend: &protocol.Backend{Kind: protocol.BackendExternal}, Access: &protocol.Access{InboundFrom: []string{"team-*"}}})
+	send := func(from string) error {
+		_, err := do(s, protocol.OpMailSend, protocol.MailSendInput{From: from, To: "lead", Body: "hello"})
+		return err
+	}
+	wantRefusal(t, send("stranger"), protocol.ErrAccessDenied)
+	s.Update(protocol.SessionUpdateInput{Name: "team-a"})
+	wantRefusal(t, send("stranger"), protocol.ErrNotFound)
+	must(t, send("team-a"))
+}

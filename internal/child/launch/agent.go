@@ -18,7 +18,8 @@ func (l *Launcher) StartAgent(spec backend.AgentSpec, report backend.AgentReport
 		a.mu.Lock()
 		ended := ctx.Err() != nil
 		if !ended {
-			a.agent = l.opts.StartAgent(l.pool, env, spec, report)
+			a.ssh = linkSSHAgent(l.opts.Root, spec.Session.SessionID, env)
+			a.agent = l.opts.StartAgent(l.pool, env, spec, cleanUpAtEnd{report, a.ssh})
 		}
 		a.mu.Unlock()
 		if ended {
@@ -33,6 +34,17 @@ type pendingAgent struct {
 	cancel context.CancelFunc
 	mu     sync.Mutex
 	agent  backend.Agent
+	ssh    sshLink
+}
+
+type cleanUpAtEnd struct {
+	backend.AgentReporter
+	ssh sshLink
+}
+
+func (c cleanUpAtEnd) Gone(why backend.Departure) {
+	c.ssh.remove()
+	c.AgentReporter.Gone(why)
 }
 
 func (a *pendingAgent) started() backend.Agent {
@@ -43,7 +55,9 @@ func (a *pendingAgent) started() backend.Agent {
 
 // Prompt comes only after Ready, so the agent is there.
 func (a *pendingAgent) Prompt(job backend.Job, report backend.TurnReporter) backend.Work {
-	return a.started().Prompt(job, report)
+	agent := a.started()
+	a.ssh.follow(job.Env)
+	return agent.Prompt(job, report)
 }
 
 // Answer comes only after a question, so the agent is there.
