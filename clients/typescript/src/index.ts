@@ -10,5 +10,5 @@ export type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
 export { resolveRoot } from "./root.js";
 export type { Sink } from "./run.js";
 export type { SessionChange, SessionFeed } from "./session-feed.js";
-export { applyEvent, hasEnded, outputBytes, outputText, turnOf } from "./snapshot.js";
+export { applyEvent, hasEnded, openInteractions, outputBytes, outputText, turnOf } from "./snapshot.js";
 export type { SubscribeOptions, Subscription } from "./subscription.js";

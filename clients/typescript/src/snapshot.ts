@@ -3,6 +3,7 @@
 
 import type {
   Entry,
+  Interaction,
   MessageQueuedEvent,
   OutputEvent,
   Queue,
@@ -35,9 +36,16 @@ export function applyEvent(snapshot: Snapshot | undefined, event: SessionEvent):
     next.queue = { ...next.queue, queueRevision: event.queueRevision };
   }
   applyToTurn(next, event);
+  if (event.type === "late_interaction_opened") next.lateInteractions = [...(next.lateInteractions ?? []), event.interaction];
+  if (event.type === "late_interaction_closed") closeInteraction(next, "lateInteractions", event.interactionId);
   const state = stateOf(next);
   if (state !== next.session.state) next.session = { ...next.session, state };
   return next;
+}
+
+/** Lists all that waits for an answer, those from between turns first. */
+export function openInteractions({ lateInteractions = [], interactions = [] }: Snapshot): Interaction[] {
+  return [...lateInteractions, ...interactions];
 }
 
 /** Whether a turn's status is final. */
@@ -71,6 +79,15 @@ function nextSession(session: Session, event: SessionEvent): Session {
       return event.session;
     case "agent_changed":
       return { ...session, agent: event.agent };
+    case "agent_status": {
+      if (!session.agent) return session;
+      const { title = session.agent.title, usage, commands } = event;
+      const agent = { ...without(session.agent, "title"), ...(title && { title }), ...(usage && { usage }), ...(commands && { commands }) };
+      return { ...session, agent };
+    }
+    case "message_queued":
+    case "turn_admitted":
+      return session.archived ? without(session, "archived") : session;
     case "session_state":
       if (event.state === "idle") return { ...session, resident: true };
       return { ...without(session, "resident"), state: event.state === "aborted" ? "aborted" : session.state };
@@ -97,11 +114,8 @@ function applyToTurn(next: Snapshot, event: SessionEvent): void {
       next.turn = { ...next.turn, status: "waiting_for_user" };
       break;
     case "interaction_closed":
-      next.interactions = next.interactions?.filter((open) => open.interactionId !== event.interactionId);
-      if (!next.interactions?.length) {
-        delete next.interactions;
-        next.turn = { ...next.turn, status: "running" };
-      }
+      closeInteraction(next, "interactions", event.interactionId);
+      if (!next.interactions) next.turn = { ...next.turn, status: "running" };
       break;
     case "turn_finalizing":
       next.turn = { ...turnOf(event), status: "running", finalizing: true };
@@ -110,6 +124,11 @@ function applyToTurn(next: Snapshot, event: SessionEvent): void {
       next.turn = turnOf(event);
       break;
   }
+}
+
+function closeInteraction(next: Snapshot, list: "interactions" | "lateInteractions", interactionId: string): void {
+  next[list] = next[list]?.filter((open) => open.interactionId !== interactionId);
+  if (!next[list]?.length) Reflect.deleteProperty(next, list);
 }
 
 /** Returns the turn in a `turn_ended` or `turn_finalizing` event. */

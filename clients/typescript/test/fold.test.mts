@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { applyEvent, type Client, type SessionEvent, type Snapshot } from "runtime-host";
+import { applyEvent, type Client, openInteractions, type SessionEvent, type Snapshot } from "runtime-host";
 import { readUntil, repository, Rig, scriptedAgent } from "./rig.mjs";
 import { assertFits } from "./schema.mjs";
 
@@ -22,7 +22,7 @@ async function checkFold(host: Client, sessionId: string): Promise<SessionEvent[
 }
 
 function record(name: string, rig: Rig, events: SessionEvent[]): void {
-  if (!process.env.RECORD_GOLDEN) return;
+  if (process.env.RECORD_GOLDEN !== name) return;
   const text = events.map((event) => `${JSON.stringify(event)}\n`).join("");
   const file = path.join(repository, "testdata/golden/folds", `${name}.events.jsonl`);
   writeFileSync(file, text.replaceAll(rig.dir, "/srv/project").replaceAll(scriptedAgent(), "scripted-agent"));
@@ -85,4 +85,80 @@ test("an agent's session folds to the host's snapshot", async (t) => {
   rig.signal("SIGKILL");
   await readUntil(events, "turn_ended");
   record("agent", rig, await checkFold(host, sessionId));
+});
+
+const update = (fields: object) => `update ${JSON.stringify(fields)}`;
+const toolUpdate = (toolCallId: string, fields: object) => update({ sessionUpdate: "tool_call_update", toolCallId, ...fields });
+const textContent = (text: string) => [{ type: "content", content: { type: "text", text } }];
+
+/** Each way in which agents send a tool's output. */
+function toolSteps(): string[] {
+  const lines = (from: number, to: number) => Array.from({ length: to - from }, (_, n) => `🙂 line ${from + n} of the build é漢 𝄞 ${"-".repeat(40)}\n`).join("");
+  const window = (text: string) => toolUpdate("window", { status: "in_progress", content: textContent(`🚀 tail:\n${text}🏁`) });
+  const odd = (text: string, more = "") => toolUpdate("odd", { rawOutput: JSON.parse(`{"__proto__":{"a/b~":"${text}"${more}},"stdout":"${text}"}`) as unknown });
+  return [
+    update({ sessionUpdate: "tool_call", toolCallId: "window", title: "Build", kind: "execute" }),
+    ...[lines(0, 4), lines(0, 5), lines(1, 6), lines(3, 7), `${lines(3, 7)}🌑 10%`, `${lines(3, 7)}🌕 99%`].map(window),
+    toolUpdate("window", { status: "completed" }),
+    update({ sessionUpdate: "tool_call", toolCallId: "odd", name: "odd", _meta: JSON.parse('{"__proto__":{"a":1},"kept":{"a":1}}') as unknown }),
+    ...[odd(lines(0, 3).replaceAll("\n", " ")), odd(lines(0, 4).replaceAll("\n", " "), ',"__proto__":[1]')],
+    toolUpdate("odd", { status: "failed", _meta: JSON.parse('{"__proto__":{"b":2},"kept":{"b":null}}') as unknown }),
+    update({ sessionUpdate: "tool_call", toolCallId: "terminal", title: "make", content: [{ type: "terminal", terminalId: "t" }] }),
+    ...["one 🙂\n", "two\n"].map((data) => toolUpdate("terminal", { _meta: { terminal_output_delta: { data } } })),
+    toolUpdate("terminal", { _meta: { terminal_output: { data: "all of it\n" } } }),
+    toolUpdate("terminal", { status: "completed", _meta: { terminal_output_delta: { data: "bye\n" }, terminal_exit: { exit_code: 0 } } }),
+  ];
+}
+
+test("a whole conversation folds to the host's snapshot and pages", async (t) => {
+  const rig = new Rig(t);
+  const host = await rig.connect();
+  const backend = { kind: "acp" as const, command: [scriptedAgent()] };
+  const sessionId = await rig.session(host, { name: "chat", backend, questions: true, config: { effort: "high" }, onFailure: "continue" });
+  const events = await host.subscribe(sessionId);
+  const submit = (...steps: string[]) => host.call("turn.message.submit", { sessionId, content: { text: steps.join("; "), displayText: "Go on" } });
+  const answer = async (type: SessionEvent["type"] | undefined, optionId: string, content?: { port: number }) => {
+    if (type) await readUntil(events, type);
+    await checkFold(host, sessionId);
+    await host.call("interaction.answer", { sessionId, interactionId: openInteractions(events.snapshot).at(-1)?.interactionId ?? "", optionId, content });
+  };
+
+  await submit(
+    ...["message a One ", "message a message.", "message b Another.", "think hm", "plan Look", "plan Leap", "notice Careful", "log starting"],
+    update({ sessionUpdate: "agent_message_chunk", content: { type: "image", mimeType: "image/png", data: "AA==" } }),
+    update({ sessionUpdate: "session_info_update", title: "A title" }),
+    update({ sessionUpdate: "usage_update", used: 10, size: 100, cost: { amount: 0.25, currency: "USD" } }),
+    update({ sessionUpdate: "available_commands_update", availableCommands: [{ name: "init", description: "Start" }] }),
+    'raw {"jsonrpc":"2.0","method":"_vendor/ping","params":{"n":1}}',
+    ...toolSteps(),
+    ...["edit a.txt", "ask Push", "form", 'end {"usage":{"totalTokens":3,"inputTokens":2,"outputTokens":1}}'],
+    ...["await late", "message c Late ", "message c words.", "grow 4", "ask Clean up", "form"],
+  );
+  await answer("interaction_opened", "yes");
+  await answer("interaction_opened", "no");
+  await answer("interaction_opened", "accept", { port: 8080 });
+  await readUntil(events, "turn_ended");
+  rig.gate("late").open();
+  await answer("late_interaction_opened", "yes");
+  await readUntil(events, "late_interaction_opened");
+  await submit(update({ sessionUpdate: "session_info_update", title: null }), "say meanwhile"); // the late question outlasts this turn
+  await readUntil(events, "turn_ended");
+  await answer(undefined, "decline");
+  await readUntil(events, "agent_update");
+
+  await submit("end", "await later", "ask Never answered");
+  await readUntil(events, "turn_ended");
+  rig.gate("later").open();
+  await readUntil(events, "late_interaction_opened");
+  await host.call("session.park", { sessionId });
+  await host.call("session.update", { sessionId, name: "renamed", archived: true, permissions: "deny", env: { KEY: "rotated" }, metadata: { tag: "x" } });
+  await checkFold(host, sessionId);
+
+  await submit("ask Refused", "grow 4", "ask Refused too", "hang");
+  await readUntil(events, "output");
+  await readUntil(events, "output");
+  await checkFold(host, sessionId);
+  rig.signal("SIGKILL");
+  await readUntil(events, "turn_ended");
+  record("conversation", rig, await checkFold(host, sessionId));
 });
