@@ -214,6 +214,14 @@ func (s *sessions) update(id string) {
 		protocol.SessionUpdateInput{Cwd: pick(w, "/here", "/there")},
 		protocol.SessionUpdateInput{Env: protocol.Env{"OF": w.newID()}},
 		protocol.SessionUpdateInput{Archived: new(true), Metadata: protocol.Metadata{"note": pick(w, "", "kept")}})
+	s.sendUpdate(id, in)
+	if in.Name != "" { // another wants the name before that is durable
+		s.sendUpdate(pick(w, s.ids...), in)
+	}
+}
+
+func (s *sessions) sendUpdate(id string, in protocol.SessionUpdateInput) {
+	w := s.w
 	in.UpdateID = w.newID()
 	mutate(s, protocol.OpSessionUpdate, id, in, func(r *runner.Runner, in *protocol.SessionUpdateInput, reply runner.Reply[protocol.Session]) {
 		if err := w.host.registry.Audit(); err != nil {
