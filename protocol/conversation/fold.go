@@ -139,7 +139,9 @@ func (f *Fold) Apply(e protocol.Event) []Change {
 		}
 	case *protocol.LateInteractionOpened:
 		if t := f.find(b.Interaction.TurnID); t != nil {
+			answered := t.answered // an agent that asks as it starts has not yet been prompted
 			f.ask(t, b.Interaction)
+			t.answered = answered
 		}
 	case *protocol.LateInteractionClosed:
 		f.close(&b.InteractionClosed)

@@ -133,8 +133,9 @@ type AskedLate struct{ Interaction protocol.Interaction }
 // Decide implements [Report]. The question belongs to the last turn that the
 // agent had, or else to the one that it is being started for.
 func (r AskedLate) Decide(s *Step) {
+	starting := s.Live.Child == ChildStarting && !s.State.Session.Resident
 	switch state := s.State; {
-	case state.Run != nil && state.Session.Resident && !state.finalizing() && state.Run.PreviousTurnID != "":
+	case state.Run != nil && !starting && !state.finalizing() && state.Run.PreviousTurnID != "":
 		r.Interaction.TurnID = state.Run.PreviousTurnID
 	case state.Turn != nil:
 		r.Interaction.TurnID = state.Turn.TurnID
