@@ -121,20 +121,34 @@ func (m *model) answer(key string) tea.Cmd {
 	case q == nil:
 		m.refuse("No question is on the screen.")
 		return nil
+	case m.guard.warn(time.Now()):
+		m.refuse("Not answered: the question before was answered elsewhere or withdrawn, and this is another. Read it, then press the key again.")
+		return nil
 	case !m.guard.armed(time.Now()) || q != m.session.question:
 		m.refuse("Not answered: the question is new. Read it, then press the key again.")
 		return nil
 	}
 	option, ok := q.option(key)
-	if !ok {
+	switch {
+	case !ok && key == "y" && len(q.OptionsOfKind(protocol.OptionAllowOnce)) > 1:
+		m.refuse("Not answered: there are several ways to say yes; choose one by its number.")
+		return nil
+	case !ok:
 		m.refuse("%s is none of this question's options; choose one by its number.", key)
 		return nil
+	case q.form != nil && option.OptionID == protocol.OptionAccept:
+		m.openField(q, q.form.at)
+		return nil
 	}
-	call := func(c *client.Client, ctx context.Context, in protocol.InteractionAnswerInput) (any, error) {
-		return nil, c.AnswerInteraction(ctx, in)
-	}
+	refused := m.guard.answering(q)
 	in := protocol.InteractionAnswerInput{SessionID: q.sessionID, InteractionID: q.InteractionID, OptionID: option.OptionID}
-	return request(m, inOrder, call, in, report[any](m, "", "Not answered"))
+	return request(m, inOrder, sendAnswer, in, func(_ any, err error) tea.Cmd {
+		if err != nil {
+			refused()
+			m.refuse("Not answered: %s", explain(err))
+		}
+		return nil
+	})
 }
 
 func (m *model) pauseOrResume() tea.Cmd {

@@ -26,21 +26,22 @@ const (
 // follower keeps one session's snapshot and the end of its transcript. It reads
 // neither a long past nor all of a flood: it skips to the ledger's end instead.
 type follower struct {
-	client    *client.Client
-	sessionID string
-	changed   signal
-	stop      context.CancelFunc
-	seq       int64 // of the last event taken
+	client     *client.Client
+	sessionID  string
+	changed    signal
+	stop       context.CancelFunc
+	seq        int64 // of the last event taken
+	lookedUpAt time.Time
 
 	mu         sync.Mutex
-	transcript transcript
+	transcript *transcript
 	sub        *client.Subscription // nil unless its snapshot has news
 	err        error                // why it can't follow
 }
 
 func follow(ctx context.Context, c *client.Client, sessionID string, changed signal) *follower {
 	ctx, stop := context.WithCancel(ctx)
-	f := &follower{client: c, sessionID: sessionID, changed: changed, stop: stop}
+	f := &follower{client: c, sessionID: sessionID, changed: changed, stop: stop, transcript: newTranscript()}
 	go f.run(ctx)
 	return f
 }
@@ -82,10 +83,12 @@ func (f *follower) stretch(ctx context.Context) error {
 		return err
 	}
 	defer sub.Close()
+	transcript := f.transcript
+	if len(tail) > 0 && tail[0].Seq > f.seq+1 {
+		transcript = f.resume(ctx, tail, now.Turn)
+	}
 	f.update(func() {
-		if len(tail) > 0 && tail[0].Seq > f.seq+1 {
-			f.transcript.skip()
-		}
+		f.transcript = transcript
 		for _, event := range tail {
 			f.transcript.apply(event)
 		}
@@ -141,13 +144,23 @@ func weight(event protocol.Event) int {
 	case *protocol.Output:
 		n += len(b.Text) + len(b.Base64)
 	case *protocol.ToolCall:
-		n += len(b.Title) + len(b.Content) + len(b.RawInput) + len(b.RawOutput)
+		n += len(b.Title) + len(b.Content) + len(b.RawInput) + len(b.RawOutput) + len(b.Meta)
+	case *protocol.ToolProgress:
+		for _, edit := range b.Edits {
+			n += len(edit.Path) + len(edit.Text) + len(edit.Value)
+		}
+	case *protocol.AgentLog:
+		n += len(b.Text)
+	case *protocol.AgentNotification:
+		n += len(b.Params)
 	case *protocol.AgentUpdate:
 		n += len(b.Update)
 	case *protocol.Plan:
 		n += len(b.Entries)
 	case *protocol.InteractionOpened:
-		n += len(b.Interaction.ToolCall)
+		n += len(b.Interaction.ToolCall) + len(b.Interaction.Schema)
+	case *protocol.LateInteractionOpened:
+		n += len(b.Interaction.ToolCall) + len(b.Interaction.Schema)
 	case *protocol.MessageQueued:
 		n += b.Content.Size()
 	case *protocol.QueueEdited:
@@ -178,6 +191,7 @@ func (f *follower) look(view *sessionView) {
 		view.snapshot, view.follower, f.sub = f.sub.Snapshot(), f, nil
 	}
 	if view.err = f.err; view.follower == f {
-		view.lines = append(view.lines[:0], f.transcript.lines...)
+		view.lines = append(view.lines[:0], f.transcript.current()...)
+		view.log, view.heardAt = f.transcript.log, f.transcript.heardAt
 	}
 }

@@ -6,8 +6,9 @@ func helpRows(width int) []string {
 	left := []binding{
 		{"", "Sessions"},
 		{"↑↓ k j", "choose; g G first, last"},
-		{"a", "next that needs approval"},
+		{"a", "next that needs an answer"},
 		{"/", "filter; esc shows all"},
+		{"A", "show or hide the archived"},
 		{"c", "create a session"},
 		{"z", "park or revive its agent"},
 		{},
@@ -18,10 +19,11 @@ func helpRows(width int) []string {
 		{"X", "interrupt: also retract all"},
 		{"pgup pgdn", "scroll the output; also [ ]"},
 		{},
-		{"", "Approval"},
-		{"y n", "approve or deny, this once"},
+		{"", "Approvals and questions"},
+		{"y n", "yes or no, this once"},
 		{"1-9", "choose that option"},
 		{"v", "read the whole request"},
+		{"↑ ctrl+x", "in a form: go back; decline"},
 	}
 	right := []binding{
 		{"", "Queue"},
@@ -56,6 +58,7 @@ func helpRows(width int) []string {
 		}
 		return rows
 	}
+	right = append(right, make([]binding, len(left)-len(right))...)
 	for i := range left {
 		rows = append(rows, draw(columnWidth+1, left[i])+draw(width-columnWidth-1, right[i]))
 	}

@@ -27,7 +27,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 		return nil
 	}
 	m.notice = span{}
-	m.guard.pressed(key, time.Now())
+	doubled := m.guard.pressed(key, time.Now())
 	switch {
 	case key == "ctrl+z":
 		return tea.Suspend
@@ -40,6 +40,8 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 		if m.confirm = nil; key == "enter" {
 			return asked.proceed()
 		}
+	case m.prompt != nil && m.prompt.kind == promptField:
+		return m.fieldInput(msg, key, doubled)
 	case key == "pgup":
 		m.scroll(-max(m.outputHeight-1, 1))
 	case key == "pgdown":
@@ -82,7 +84,7 @@ func (m *model) overlayKey(key string) {
 	case "pgdown", "space":
 		m.overlay.top += page
 	case "esc", "q", "?", "v", "enter", "ctrl+c":
-		if m.overlay.ofQuestion {
+		if m.overlay.question != nil {
 			m.guard.lastSeen = time.Now() // another may have taken its place meanwhile
 		}
 		m.overlay = nil
@@ -162,6 +164,8 @@ func (m *model) commonKey(key string) tea.Cmd {
 		return m.startHost()
 	case "a":
 		m.chooseWaiting()
+	case "A":
+		m.toggleArchived()
 	case "i":
 		m.openMessage(promptMessage)
 	case "s":
@@ -172,7 +176,7 @@ func (m *model) commonKey(key string) tea.Cmd {
 		m.scroll(max(m.outputHeight/2, 1))
 	case "v":
 		if q := m.session.question; q != nil {
-			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole, ofQuestion: true}
+			m.overlay = &pager{title: label(m.session.snapshot.Session) + " asks", draw: q.whole, question: q}
 		}
 	case "p":
 		return m.pauseOrResume()
@@ -200,6 +204,17 @@ func (m *model) chooseWaiting() {
 	m.chooseAt(next)
 }
 
+func (m *model) toggleArchived() {
+	m.list.showArchived = !m.list.showArchived
+	if m.list.setFilter(m.list.filter); m.list.index(m.session.id) < 0 {
+		m.choose("")
+		m.chooseAt(0)
+	}
+	if m.list.archived == 0 {
+		m.inform("No session is archived.")
+	}
+}
+
 func (m *model) quit(key string) tea.Cmd {
 	for _, d := range m.drafts {
 		if key == "q" && d.text() != "" {
@@ -220,6 +235,8 @@ func (m *model) hints() []binding {
 		return []binding{{"esc", "close"}, {"↑↓", "scroll"}}
 	case m.confirm != nil:
 		return []binding{{"enter", m.confirm.verb}, {"esc", "cancel"}}
+	case m.prompt != nil && m.prompt.kind == promptField:
+		return m.fieldHints()
 	case m.prompt != nil:
 		hints := m.prompt.hints()
 		if m.guard.shown != nil && (m.prompt.kind == promptMessage || m.prompt.kind == promptSteer) {
@@ -235,9 +252,11 @@ func (m *model) hints() []binding {
 	}
 	now, up, asking := m.session.snapshot, m.hostIsUp(), m.session.question != nil
 	add(!up, binding{"H", "start a host"})
-	add(up && m.guard.armed(m.guard.drawnAt), binding{"y", "approve"}, binding{"n", "deny"})
+	if up && m.guard.armed(m.guard.drawnAt) {
+		hints = append(hints, m.guard.shown.hints()...)
+	}
 	add(m.inQueue, binding{"e", "edit"}, binding{"d", "retract"}, binding{"K J", "move"}, binding{"esc", "back"})
-	add(up && !asking && m.list.waiting > 0, binding{"a", "go to approval"})
+	add(up && !asking && m.list.waiting > 0, binding{"a", "go to question"})
 	add(!m.inQueue && m.list.filter != "", binding{"esc", "show all"})
 	add(up && !m.inQueue && m.session.id != "", binding{"enter", "type"})
 	add(up && isOn(now.Turn), binding{"s", "steer"}, binding{"x", "stop"})
@@ -248,6 +267,8 @@ func (m *model) hints() []binding {
 	add(up && isOn(now.Turn) && now.Queue.Len() > 0, binding{"X", "interrupt"})
 	add(up, binding{"c", "new session"})
 	add(len(m.list.all) > 1, binding{"/", "filter"})
+	add(m.list.archived > 0 && !m.list.showArchived, binding{"A", "show archived"})
+	add(m.list.archived > 0 && m.list.showArchived, binding{"A", "hide archived"})
 	return append(hints, binding{"?", "help"}, binding{"q", "quit"})
 }
 

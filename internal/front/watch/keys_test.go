@@ -20,8 +20,8 @@ func TestListAndFilter(t *testing.T) {
 	r.shell("beta")
 	r.submit(r.shell("busy"), forever, "a", "b")
 	term := r.watch()
-	term.see(`^▸ busy +shell +running +2 +\d+s *\n  beta .*idle *\n  alpha `, `1 running  3 sessions`)
-	term.see(`^▸ busy .* [1-9]\d*s *$`) // the time runs with no event
+	term.see(`^▸ busy +shell +running +2 +\d+s +› sleep 600 *\n  beta .*idle *\n  alpha `, `1 running  3 sessions`)
+	term.see(`^▸ busy .* [1-9]\d*s +›`) // the time runs with no event
 	for _, move := range [][2]string{{down, "beta"}, {"j", "alpha"}, {up, "beta"}, {"k", "busy"}, {"G", "alpha"}, {"g", "busy"}, {end, "alpha"}, {home, "busy"}} {
 		term.press(move[0])
 		term.see(`^▸ `+move[1], `^─ `+move[1])
@@ -186,23 +186,23 @@ func TestAnswers(t *testing.T) {
 	term := r.watch()
 	term.see(`^▸ busy`)
 	r.submit(id, "ask One; ask Two; ask Three")
-	term.see(`^  asker .*approve\?.*\n▸ busy`, `1 to approve`)
+	term.see(`^  asker .*answer\?.* \? One *\n▸ busy`, `1 to answer`)
 	term.press("y")
 	term.see(`No question is on the screen`)
 	term.press("a")
 	term.see(`Approval needed.*\nOne *\n1 Always allow +2/y Allow +3/n Reject`, `y approve`)
 	term.press("y", "y") // a double stroke answers one
-	term.see(`One → Allow`, `Approval needed.*\nTwo`, `y approve`)
+	term.see(`^✓ One · allowed, completed *$`, `Approval needed.*\nTwo`, `y approve`)
 	term.press("n")
-	term.see(`Two → Reject`, `^✗ Two`, `Approval needed.*\nThree`, `y approve`)
+	term.see(`^✗ Two · denied *$`, `Approval needed.*\nThree`, `y approve`)
 	term.press("1")
-	term.see(`Three → Always allow`, `✓ completed`)
+	term.see(`Three · allowed, completed \(Always allow\)`, `✓ completed`)
 }
 
 func TestNoticesAndWithdrawnQuestions(t *testing.T) {
 	r := newRig(t)
 	r.submit(r.agent("asker"), "notice few tokens are left; withdraw")
-	r.watch().see(`^! Mind: few tokens are left`, `Never mind → cancelled`, `✓ completed`)
+	r.watch().see(`^! Mind: few tokens are left`, `^✗ Never mind · failed`, `✓ completed`)
 }
 
 func TestAnswerGoesToTheQuestionShown(t *testing.T) {
@@ -210,9 +210,9 @@ func TestAnswerGoesToTheQuestionShown(t *testing.T) {
 	older, chosen := r.agent("older"), r.agent("chosen")
 	r.submit(chosen, "ask "+strings.Repeat("word ", 400)+"last")
 	term := r.watch("-s", "chosen")
-	term.see(`TIME *\n▸ chosen .*approve`, `cut short`)
+	term.see(`TIME *\n▸ chosen .*answer`, `cut short`)
 	r.submit(older, "ask Harm")
-	term.see(`TIME *\n  older .*approve.*\n▸ chosen`)
+	term.see(`TIME *\n  older .*answer.*\n▸ chosen`)
 	term.press("v", "y", "G")
 	term.see(`─ chosen asks`, `last *$`)
 	term.press(esc)
@@ -225,7 +225,7 @@ func TestAnswerGoesToTheQuestionShown(t *testing.T) {
 	term.press("i", "y")
 	term.see(`message › y`, `back, to answer`)
 	term.press(backspace, esc, "n")
-	term.see(`→ Reject`)
+	term.see(`· denied`)
 	if len(r.snapshot(older).Interactions) != 1 {
 		t.Error("the other session's question was answered")
 	}

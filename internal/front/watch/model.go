@@ -15,6 +15,8 @@ import (
 // noticeTime is how long a notice of success stays. A refusal stays until the next key.
 const noticeTime = 5 * time.Second
 
+const questionGone = "The question was answered elsewhere or withdrawn."
+
 type (
 	refreshMsg struct{} // the link or the follower has news
 	tickMsg    struct{} // a second has passed
@@ -95,7 +97,7 @@ func (m *model) refresh() {
 		m.inform("The host restarted.")
 	}
 	if m.host = host; fresh {
-		m.list.set(sessions)
+		m.list.set(sessions, m.session.id)
 	}
 	if m.session.id == "" {
 		m.chooseAt(0)
@@ -104,6 +106,10 @@ func (m *model) refresh() {
 	if m.follower != nil {
 		m.follower.look(&m.session)
 		m.session.noteQuestion()
+	}
+	if p := m.overlay; p != nil && p.question != nil && p.question != m.session.question {
+		// It stays open, so that keys meant for it reach nothing else.
+		m.overlay = &pager{title: p.title, question: p.question, draw: func(width int) []string { return paragraph(width, yellow, questionGone) }}
 	}
 	if m.inQueue && m.session.entryID == "" { // it was entered before it had come
 		m.session.moveCursor(0)

@@ -14,8 +14,29 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-func output(stream, text string) protocol.Event {
-	return protocol.Event{Body: &protocol.Output{Stream: stream, Text: text}}
+// begun is a transcript whose first turn is on.
+func begun() *transcript {
+	t := newTranscript()
+	t.take(&protocol.TurnAdmitted{TurnID: "first"})
+	return t
+}
+
+func (t *transcript) take(bodies ...protocol.EventBody) {
+	for _, body := range bodies {
+		t.apply(protocol.Event{EventHeader: protocol.EventHeader{Seq: t.fold.Seq() + 1}, Body: body})
+	}
+}
+
+func (t *transcript) text() string {
+	rows := lastRows(t.current(), 80, 100)
+	for i, row := range rows {
+		rows[i] = strings.TrimRight(termtext.Plain(row), " ")
+	}
+	return strings.Join(rows, "\n")
+}
+
+func output(stream, text string) *protocol.Output {
+	return &protocol.Output{Stream: stream, Text: text}
 }
 
 func asking(id string) *question {
@@ -45,6 +66,19 @@ func TestAnswerGuard(t *testing.T) {
 	}
 }
 
+func TestRefusedAnswerWarnsOfTheNextQuestion(t *testing.T) {
+	var g answerGuard
+	now, first := time.Now(), asking("a")
+	g.drawn(first, now)
+	refused := g.answering(first)
+	if g.drawn(asking("b"), now); g.warn(now) {
+		t.Error("a warning after an answer from here")
+	}
+	if refused(); !g.warn(now) || g.warn(now) {
+		t.Error("not just one warning after that answer was refused")
+	}
+}
+
 func TestLettersAnswerOnlyOnce(t *testing.T) {
 	q := asking("a")
 	q.Options = []protocol.InteractionOption{{Kind: protocol.OptionAllowAlways}, {Kind: protocol.OptionRejectAlways}}
@@ -57,18 +91,18 @@ func TestLettersAnswerOnlyOnce(t *testing.T) {
 
 func TestTranscriptIsTheSameHoweverItIsCut(t *testing.T) {
 	text := []rune("a\r\n\x1b[1mbold\x1b[m\t世界\n1%\r2%\r\n\n" + strings.Repeat("界", maxLineBytes) + "\nend")
-	var whole transcript
-	whole.apply(output("stdout", string(text)))
+	whole := begun()
+	whole.take(output("stdout", string(text)))
 	want := strings.Join(lastRows(whole.lines, 20, 5000), "\n")
 	if !strings.HasPrefix(strings.ReplaceAll(want, " ", ""), "a\nbold世界\n2%\n\n界") || strings.Count(want, "界") != maxLineBytes+1 {
 		t.Fatalf("got %.200q", want)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3 {
-		var pieces transcript
+		pieces := begun()
 		for rest := text; len(rest) > 0; {
 			n := min(1+random.IntN(5), len(rest))
-			pieces.apply(output("stdout", string(rest[:n])))
+			pieces.take(output("stdout", string(rest[:n])))
 			rest = rest[n:]
 		}
 		if got := strings.Join(lastRows(pieces.lines, 20, 5000), "\n"); got != want {
@@ -79,17 +113,50 @@ func TestTranscriptIsTheSameHoweverItIsCut(t *testing.T) {
 
 func TestTranscriptIsBounded(t *testing.T) {
 	for _, piece := range []string{"y\n", strings.Repeat("no line end", 20), strings.Repeat("x", 500) + "\n", "\r"} {
-		var tr transcript
+		tr := begun()
 		for range 4 {
-			tr.apply(output("stdout", strings.Repeat(piece, 2000)))
+			tr.take(output("stdout", strings.Repeat(piece, 2000)))
 		}
 		size := 0
 		for _, l := range tr.lines {
-			size += len(l.text)
+			size += l.size()
 		}
 		if len(tr.lines) > maxLines || size > maxTotalBytes+maxLineBytes || size != tr.bytes {
 			t.Errorf("%.12q: %d lines, %d bytes, counted as %d", piece, len(tr.lines), size, tr.bytes)
 		}
+	}
+}
+
+func TestCallsAreBounded(t *testing.T) {
+	tr := begun()
+	printed, _ := json.Marshal(strings.Repeat(strings.Repeat("x", 1000)+"\n", 10))
+	for i := range 600 {
+		tr.take(&protocol.ToolCall{ToolCallID: fmt.Sprint(i), Title: "call"}, &protocol.ToolCall{ToolCallID: fmt.Sprint(i), RawOutput: printed})
+	}
+	size := 0
+	for _, l := range tr.current() {
+		size += l.size()
+	}
+	if size > maxTotalBytes || size < maxTotalBytes/2 || size != tr.bytes {
+		t.Errorf("%d bytes, counted as %d", size, tr.bytes)
+	}
+}
+
+func TestLateItemsStayWithTheirTurn(t *testing.T) {
+	tr := begun()
+	ended := func(id string) *protocol.TurnEnded {
+		return &protocol.TurnEnded{Turn: protocol.Turn{TurnID: id, Status: protocol.StatusCompleted}}
+	}
+	late := func(text string) *protocol.AgentUpdate {
+		return &protocol.AgentUpdate{Update: json.RawMessage(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"` + text + `"}}`)}
+	}
+	asked := protocol.InteractionOpened{Interaction: protocol.Interaction{InteractionID: "q", TurnID: "first", Kind: protocol.InteractionQuestion, Message: "Sure?"}}
+	tr.take(ended("first"), &protocol.LateInteractionOpened{InteractionOpened: asked}, late("one "),
+		&protocol.TurnAdmitted{TurnID: "second", SourceMessages: []protocol.SourceMessage{{Content: protocol.Content{Text: "next"}}}},
+		late("more"), ended("second"), &protocol.TurnAdmitted{TurnID: "third"},
+		&protocol.LateInteractionClosed{InteractionClosed: protocol.InteractionClosed{InteractionID: "q", Outcome: protocol.InteractionAnswered}})
+	if got, want := tr.text(), "✓ completed\n↳ after the turn's end\n? Sure? · answered\none more\n\n› next\n✓ completed\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -98,20 +165,26 @@ func TestEveryFrameFitsItsWindow(t *testing.T) {
 	m := newModel(t.Context(), Options{}, &link{changed: make(signal, 1)})
 	var sessions []protocol.Summary
 	for i := range 40 {
-		sessions = append(sessions, protocol.Summary{Session: protocol.Session{SessionID: fmt.Sprint(i), Name: strings.Repeat(text, i%3)}, Queued: i * 250})
+		sessions = append(sessions, protocol.Summary{Session: protocol.Session{SessionID: fmt.Sprint(i), Name: strings.Repeat(text, i%3), Title: strings.Repeat(text, i%4), Archived: i%5 == 0}, Queued: i * 250, Running: strings.Repeat(text, i%2)})
 	}
-	m.list.set(sessions)
-	var tr transcript
-	tr.apply(output("message", strings.Repeat(text, 50)))
+	m.list.set(sessions, "")
+	tr := begun()
+	tr.take(output("message", strings.Repeat(text, 50)))
 	call, _ := json.Marshal(map[string]string{"title": strings.Repeat(text, 9)})
-	options := []protocol.InteractionOption{{Name: text}, {Name: text + text}}
+	options := []protocol.InteractionOption{{Name: text, OptionID: protocol.OptionAccept}, {Name: text + text}}
+	field := map[string]any{"type": "string", "title": text, "description": text, "enum": []string{text, "y"}}
+	schema, _ := json.Marshal(map[string]any{"properties": map[string]any{"a": field, "b": field}})
+	open := []protocol.Interaction{
+		{InteractionID: "request", ToolCall: call, Options: options},
+		{InteractionID: "form", Kind: protocol.InteractionQuestion, Message: text, Schema: schema, Options: options},
+	}
 
 	random := rand.New(rand.NewPCG(3, 4))
 	keys := []tea.Msg{tea.PasteMsg{Content: text}}
 	for _, code := range []rune{tea.KeyEscape, tea.KeyEscape, tea.KeyTab, tea.KeyEnter, tea.KeyUp, tea.KeyDown, tea.KeyLeft, tea.KeyPgUp, tea.KeyPgDown, tea.KeyBackspace} {
 		keys = append(keys, tea.KeyPressMsg{Code: code})
 	}
-	for _, letter := range "?/aGgvyxXsedJKpzq" {
+	for _, letter := range "?/aAGgvyxXsedJKpzq" {
 		keys = append(keys, tea.KeyPressMsg{Code: letter, Text: string(letter)})
 	}
 	for i := range 600 {
@@ -120,8 +193,10 @@ func TestEveryFrameFitsItsWindow(t *testing.T) {
 			m.chooseAt(random.IntN(40))
 			m.session.lines, m.session.snapshot.Turn = tr.lines, &protocol.Turn{}
 			m.session.snapshot.Queue.Followup = make([]protocol.Entry, random.IntN(30))
-			m.session.snapshot.Interactions = []protocol.Interaction{{ToolCall: call, Options: options}}[:random.IntN(2)]
-			m.session.noteQuestion()
+			m.session.snapshot.Interactions = open[random.IntN(3):]
+			if m.session.noteQuestion(); m.session.question != nil && m.session.question.form != nil {
+				m.openField(m.session.question, 0)
+			}
 		}
 		width, height := 1+random.IntN(130), 1+random.IntN(30)
 		m.Update(tea.WindowSizeMsg{Width: width, Height: height})

@@ -35,21 +35,27 @@ func TestPicture(t *testing.T) {
 	prompt := func(id, shown, script string) {
 		hosttest.Must(r.c.Submit(ctx, protocol.SubmitInput{SessionID: id, Content: protocol.Content{Text: script, DisplayText: shown}}))(t)
 	}
-	session("release-notes", agent)
+	hosttest.Must(r.c.CreateSession(ctx, protocol.SessionCreateInput{Name: "release-notes", Title: "What is new in 2.4", Backend: agent, Cwd: dir}))(t)
 	lint, fixer := session("lint", nil), session("fix-checkout", agent)
 	r.submit(lint, "exit 1")
-	r.submit(session("build", nil), forever, "make test", "make package", "make publish")
-	r.submit(session("reviewer", agent), "wait")
-	prompt(fixer, "Why does the checkout test fail?", "tool go test ./checkout; tool Read checkout/total.go; "+
+	build := session("build", nil)
+	prompt(build, "make generate", forever)
+	r.submit(build, "make test", "make package", "make publish")
+	prompt(session("reviewer", agent), "Review the payments branch", "wait")
+	prompt(fixer, "Why does the checkout test fail?", update(`"sessionUpdate":"tool_call","toolCallId":"test","title":"go test ./checkout",`+
+		`"status":"failed","_meta":{"terminal_output":{"data":"total_test.go:31: got 19.98, want 19.99"},"terminal_exit":{"exit_code":1}}`)+
 		"say The discount is rounded once for each item, so the total is a cent short.")
 	r.awaitEnd(fixer)
-	prompt(fixer, "Fix it, and try it on a fresh database", "tool Edit checkout/total.go; "+
+	prompt(fixer, "Fix it, and try it on a fresh database", update(`"sessionUpdate":"tool_call","toolCallId":"edit","title":"Edit checkout/total.go",`+
+		`"status":"completed","content":[{"type":"diff","path":"checkout/total.go",`+
+		`"oldText":"return sum(round(discount(items)))","newText":"return round(sum(discount(items)))"}]`)+
+		update(`"sessionUpdate":"usage_update","used":31200,"size":200000,"cost":{"amount":0.14,"currency":"USD"}`)+
 		"say It now rounds once, on the sum. The test database still has the old totals.; ask dropdb shop_test && make migrate test")
 	r.submit(fixer, "Add a test for orders of one item", "Write the commit message")
 
-	const width, height = 120, 22
+	const width, height = 120, 28
 	term := open(t, r.Command("watch", "-s", "fix-checkout"), width, height, "HOME="+userHome)
-	term.see(`y approve`, `2 waiting`, `lint +failed`, `approve\? +2 +[1-9]`, `~/shop`, `!`+userHome)
+	term.see(`y approve`, `2 waiting`, `lint +failed`, `answer\? +2 +[1-9]`, `~/shop`, `context 31k`, `!`+userHome)
 	if *picture != "" {
 		if err := os.WriteFile(*picture, []byte(term.svg(width, height)), 0o644); err != nil {
 			t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/formtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -27,6 +28,7 @@ const (
 	promptEdit
 	promptFilter
 	promptCreate
+	promptField
 )
 
 // prompt is the line that is being typed, and what it is for.
@@ -37,6 +39,7 @@ type prompt struct {
 	setAside  string         // what was typed before the first step
 	entry     protocol.Entry // to edit
 	templates []Template     // to create from; the first is the chosen one
+	question  *question      // whose form is being filled in
 
 	// pending means that the prompt waits for the host, and keys wait with it.
 	pending    bool
@@ -58,6 +61,9 @@ func (m *model) draft() *draft {
 }
 
 func (p *prompt) label() string {
+	if p.kind == promptField {
+		return formtext.Label(p.question.form.field())
+	}
 	if p.kind == promptCreate && len(p.templates) > 0 {
 		return "name of the new " + p.templates[0].Label + " session"
 	}

@@ -3,72 +3,60 @@ package watch
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/runtimehost/runtime-host/internal/formtext"
+	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-const (
-	// settleTime is how long a question that follows another must show before a
-	// key answers it: until then the key was meant for the one before.
-	settleTime = 600 * time.Millisecond
-	// followTime is how soon after another a question counts as following it.
-	followTime = 2 * time.Second
-	// repeatTime is more than the time between the strokes of a key that is held.
-	repeatTime = 120 * time.Millisecond
-)
+// maxOptions is how many options have a key.
+const maxOptions = 9
 
-// question is an agent's request for permission, ready to be shown.
+// question is an agent's request for permission, or its question, ready to be shown.
 type question struct {
 	protocol.Interaction
 	sessionID     string
 	title, detail string
+	diff          []string // which follows the detail
+	form          *form    // nil if there is nothing to fill in
 }
 
-// answerGuard knows which question is on the screen, and since when.
-type answerGuard struct {
-	shown     *question // nil if none is
-	lastID    string    // of the question that was shown last
-	lastSeen  time.Time
-	drawnAt   time.Time
-	armedAt   time.Time
-	lastKey   string
-	lastKeyAt time.Time
+func newQuestion(sessionID string, asked protocol.Interaction) *question {
+	call := toolcall.Of(asked)
+	q := &question{Interaction: asked, sessionID: sessionID, title: call.Title, detail: call.Details()}
+	if diff := call.Diff(); diff != "" {
+		q.detail, q.diff = strings.TrimSuffix(q.detail, diff), strings.Split(diff, "\n")
+	}
+	if asked.Kind == protocol.InteractionQuestion {
+		var labels []string
+		if fields := asked.Form(); len(fields) > 0 {
+			q.form = &form{fields: fields, typed: make([]editor, len(fields))}
+			for _, field := range fields {
+				labels = append(labels, formtext.Label(field))
+			}
+		}
+		var about string
+		if title := (protocol.Interaction{ToolCall: asked.ToolCall}).Subject(); title != (protocol.Interaction{}).Subject() {
+			about = "for: " + title
+		}
+		parts := []string{asked.URL, strings.Join(labels, ", "), about, q.detail}
+		q.title, q.detail = asked.Message, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+	}
+	q.detail = strings.TrimSuffix(q.detail, "\n")
+	return q
 }
 
-// drawn notes the question of a frame, or nil.
-func (g *answerGuard) drawn(q *question, now time.Time) {
-	if g.drawnAt = now; g.shown != nil {
-		g.lastSeen = now
-	}
-	if g.shown = q; q == nil || q.InteractionID == g.lastID {
-		return
-	}
-	if g.lastID = q.InteractionID; now.Sub(g.lastSeen) < followTime {
-		g.armedAt = now.Add(settleTime)
-	}
-}
-
-func (g *answerGuard) armed(now time.Time) bool { return g.shown != nil && !now.Before(g.armedAt) }
-
-// pressed notes any key. One that is held keeps the guard from being armed.
-func (g *answerGuard) pressed(key string, now time.Time) {
-	if key == g.lastKey && isAnswer(key) && now.Sub(g.lastKeyAt) < repeatTime {
-		g.armedAt = now.Add(settleTime)
-	}
-	g.lastKey, g.lastKeyAt = key, now
-}
-
-func isAnswer(key string) bool { return len(key) == 1 && strings.Contains("yn123456789", key) }
-
-// option is what a key stands for. A letter never grants or refuses for good.
+// option is what a key stands for. A letter never grants or refuses for good, and never picks one of several ways to say yes.
 func (q *question) option(key string) (protocol.InteractionOption, bool) {
 	switch n, _ := strconv.Atoi(key); {
-	case key == "y":
+	case key == "y" && q.Kind == protocol.InteractionQuestion:
+		return q.OptionByID(protocol.OptionAccept)
+	case key == "y" && len(q.OptionsOfKind(protocol.OptionAllowOnce)) == 1:
 		return q.Option(protocol.OptionAllowOnce)
 	case key == "n":
 		return q.Option(protocol.OptionRejectOnce)
@@ -78,9 +66,49 @@ func (q *question) option(key string) (protocol.InteractionOption, bool) {
 	return protocol.InteractionOption{}, false
 }
 
+// hints names the keys that answer.
+func (q *question) hints() (hints []binding) {
+	yes, no := "approve", "deny"
+	if q.form != nil {
+		yes, no = "answer", "decline"
+	} else if q.Kind == protocol.InteractionQuestion {
+		yes, no = "accept", "decline"
+	}
+	if _, ok := q.option("y"); ok {
+		hints = append(hints, binding{"y", yes})
+	} else {
+		hints = append(hints, binding{fmt.Sprint("1-", min(len(q.Options), maxOptions)), "choose"})
+	}
+	if _, ok := q.option("n"); ok {
+		hints = append(hints, binding{"n", no})
+	}
+	return hints
+}
+
 // whole draws all of the question, for the pager.
 func (q *question) whole(width int) []string {
-	return slices.Concat(paragraph(width, bold, q.title), paragraph(width, plain, q.detail), q.optionRows(width, faint, faint))
+	rows, _ := q.body(width, math.MaxInt32)
+	if q.form != nil {
+		for _, field := range q.form.fields {
+			rows = append(append(rows, row(width)), fieldRows(width, field)...)
+		}
+	}
+	return append(rows, q.optionRows(width, faint, faint)...)
+}
+
+// body draws the first rows of what is asked, at a cost that the rest doesn't add to.
+func (q *question) body(width, height int) (rows []string, cut bool) {
+	limit := (height + 1) * width * 4 // more than can show
+	add := func(s style, text string) {
+		rows, cut = append(rows, paragraph(width, s, utf8cut.Head(text, limit))...), cut || len(text) > limit
+	}
+	if add(bold, q.title); q.detail != "" {
+		add(plain, q.detail)
+	}
+	for i := 0; i < len(q.diff) && len(rows) <= height; i++ {
+		add(diffStyle(q.diff, i), q.diff[i])
+	}
+	return rows[:min(len(rows), height)], cut || len(rows) > height
 }
 
 // rows draws the question in at most height rows, or not at all if its start and its options don't fit.
@@ -94,14 +122,13 @@ func (q *question) rows(width, height, others int, armed bool) []string {
 	if room < 1 {
 		return nil
 	}
-	limit := (room + 1) * width * 4 // more than can show
-	body := paragraph(width, bold, utf8cut.Head(q.title, limit))
-	if q.detail != "" {
-		body = append(body, paragraph(width, plain, utf8cut.Head(q.detail, limit))...)
-	}
 	heading := []span{{urgent, "Approval needed"}}
-	if len(body) > room || max(len(q.title), len(q.detail)) > limit {
-		body, heading = body[:min(room, len(body))], append(heading, span{alarm, " · cut short, v shows all"})
+	if q.Kind == protocol.InteractionQuestion {
+		heading[0].text = "Question"
+	}
+	body, cut := q.body(width, room)
+	if cut {
+		heading = append(heading, span{alarm, " · cut short, v shows all"})
 	}
 	if others > 0 {
 		heading = append(heading, span{faint, fmt.Sprintf(" · %d more after it", others)})
@@ -111,12 +138,15 @@ func (q *question) rows(width, height, others int, armed bool) []string {
 
 func (q *question) optionRows(width int, keyStyle, nameStyle style) (rows []string) {
 	var spans []span
-	for i, option := range q.Options[:min(len(q.Options), 9)] {
+	for i, option := range q.Options[:min(len(q.Options), maxOptions)] {
 		key := strconv.Itoa(i + 1)
 		for _, letter := range []string{"y", "n"} {
 			if meant, ok := q.option(letter); ok && meant == option {
 				key += "/" + letter
 			}
+		}
+		if q.form != nil && option.OptionID == protocol.OptionAccept {
+			option.Name = "Answer"
 		}
 		next := []span{{keyStyle, key}, {nameStyle, " " + utf8cut.Head(cmp.Or(option.Name, option.Kind), 400)}}
 		if len(spans) > 0 && spansWidth(spans)+spansWidth(next) > width {
@@ -124,5 +154,9 @@ func (q *question) optionRows(width int, keyStyle, nameStyle style) (rows []stri
 		}
 		spans = append(append(spans, next...), span{plain, "   "})
 	}
-	return append(rows, row(width, spans[:max(len(spans)-1, 0)]...))
+	rows = append(rows, row(width, spans[:max(len(spans)-1, 0)]...))
+	if more := len(q.Options) - maxOptions; more > 0 {
+		rows = append(rows, row(width, span{faint, "'runtime-host approve' has " + counted(more, "more option")}))
+	}
+	return rows
 }

@@ -1,16 +1,20 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/runtimehost/runtime-host/internal/toolcall"
-	"github.com/runtimehost/runtime-host/internal/utf8cut"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
+
+// silenceTime is how long an agent must do nothing else before its log shows.
+const silenceTime = 5 * time.Second
 
 // sessionView is the chosen session as the screen has it.
 type sessionView struct {
@@ -18,6 +22,8 @@ type sessionView struct {
 	snapshot protocol.Snapshot
 	follower *follower // that the snapshot came from; nil while it is only the list's summary
 	lines    []line
+	log      []line // the agent's latest, since it was last heard
+	heardAt  time.Time
 	err      error
 	question *question // the oldest that is open
 
@@ -31,12 +37,11 @@ func (v *sessionView) removed() bool { return errors.Is(v.err, protocol.ErrNotFo
 
 // noteQuestion prepares the oldest open question, once.
 func (v *sessionView) noteQuestion() {
-	switch open := v.snapshot.Interactions; {
+	switch open := v.snapshot.OpenInteractions(); {
 	case len(open) == 0 || v.removed():
 		v.question = nil
 	case v.question == nil || v.question.InteractionID != open[0].InteractionID:
-		call := toolcall.Of(open[0])
-		v.question = &question{Interaction: open[0], sessionID: v.id, title: call.Title, detail: call.Details()}
+		v.question = newQuestion(v.id, open[0])
 	}
 }
 
@@ -91,7 +96,13 @@ func (v *sessionView) heading(width int, home string) string {
 		spans = append(spans, span{alarm, " · removed"})
 	case v.frozen != nil:
 		spans = append(spans, span{yellow, fmt.Sprintf(" · %s back, esc returns", counted(v.frozen.below, "line"))})
+	case session.Archived:
+		spans = append(spans, span{yellow, " · archived"})
 	}
+	if title := title(session); title != "" {
+		spans = append(spans, span{plain, " · " + termtext.Excerpt(title, width/3)})
+	}
+	spans = append(spans, v.usage()...)
 	dir := session.Cwd
 	if rest, ok := strings.CutPrefix(dir, home); ok && home != "" && (rest == "" || rest[0] == '/') {
 		dir = "~" + rest
@@ -102,14 +113,40 @@ func (v *sessionView) heading(width int, home string) string {
 	return rule(width, spans...)
 }
 
-func (v *sessionView) outputRows(width, height int, hostIsUp bool) []string {
+// usage says how full the agent's context is, and what the conversation has cost.
+func (v *sessionView) usage() (spans []span) {
+	agent := v.snapshot.Session.Agent
+	if agent == nil || agent.Usage == nil {
+		return nil
+	}
+	text := " · context " + tokens(agent.Usage.Used)
+	if size := agent.Usage.Size; size > 0 {
+		text += "/" + tokens(size)
+	}
+	spans = append(spans, span{plain, text})
+	if cost := cmp.Or(agent.Usage.Cost, cmp.Or(v.snapshot.Turn, &protocol.Turn{}).CostSoFar); cost != nil {
+		spans = append(spans, span{plain, " · " + money(*cost)})
+	}
+	return spans
+}
+
+// logRows draws the agent's log while its turn is otherwise silent, since that may be all that says why.
+func (v *sessionView) logRows(width, height int, now time.Time) []string {
+	if !isOn(v.snapshot.Turn) || v.question != nil || now.Sub(v.heardAt) < silenceTime {
+		return nil
+	}
+	return lastRows(v.log, width, height)
+}
+
+func (v *sessionView) outputRows(width, height int, hostIsUp bool, now time.Time) []string {
 	switch {
 	case v.frozen != nil:
 		return v.frozen.rows(width, height)
 	case v.err != nil && hostIsUp && !v.removed():
 		return paragraph(width, red, explain(v.err))
 	case v.follower == nil || len(v.lines) > 0:
-		return lastRows(v.lines, width, height)
+		log := v.logRows(width, (height+1)/2, now)
+		return append(lastRows(v.lines, width, height-len(log)), log...)
 	case v.snapshot.Session.Backend.Kind == protocol.BackendExternal:
 		return paragraph(width, faint, "An external session runs nothing; 'runtime-host mail' reaches it.")
 	}
@@ -142,7 +179,7 @@ func (v *sessionView) queueRows(width, height int, focused bool) []string {
 		if steering {
 			place = "steering: "
 		}
-		text := strings.ReplaceAll(utf8cut.Head(messageText(entry.Content, entry.From), maxLineBytes), "\n", "↵")
+		text := oneLine(messageText(entry.Content, entry.From))
 		if i == at {
 			rows = append(rows, row(width, span{reversed, cell("▸ "+place+text, width)}))
 		} else {
@@ -154,14 +191,14 @@ func (v *sessionView) queueRows(width, height int, focused bool) []string {
 
 // pager shows a part of a text that doesn't change.
 type pager struct {
-	title      string
-	ofQuestion bool
-	draw       func(width int) []string
-	top        int
-	below      int // rows after the last one shown
+	title    string
+	question *question // that it shows, if any
+	draw     func(width int) []string
+	top      int
+	below    int // rows after the last one shown
 
-	width int
-	drawn []string
+	width, height int
+	drawn         []string
 }
 
 func (p *pager) rows(width, height int) []string {
@@ -171,6 +208,7 @@ func (p *pager) rows(width, height int) []string {
 			p.top = min(p.top, before) * len(p.drawn) / before
 		}
 	}
+	p.height = height
 	p.top = window(p.top, -1, height, len(p.drawn))
 	end := min(p.top+height, len(p.drawn))
 	p.below = len(p.drawn) - end

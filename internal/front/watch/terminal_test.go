@@ -3,6 +3,7 @@ package watch_test
 import (
 	"bytes"
 	"fmt"
+	"image/color"
 	"io"
 	"os"
 	"os/exec"
@@ -125,6 +126,18 @@ func (term *terminal) see(patterns ...string) {
 	}
 }
 
+// colour is that of the first character of a text on the screen.
+func (term *terminal) colour(text string) color.Color {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	for y, row := range strings.Split(term.emulator.String(), "\n") {
+		if before, _, found := strings.Cut(row, text); found {
+			return term.emulator.CellAt(len([]rune(before)), y).Style.Fg
+		}
+	}
+	return nil
+}
+
 func (term *terminal) exitCode() int {
 	term.t.Helper()
 	select {
@@ -157,7 +170,7 @@ func (r *rig) watch(args ...string) *terminal {
 
 func (r *rig) create(name string, backend protocol.Backend) string {
 	r.t.Helper()
-	in := protocol.SessionCreateInput{Name: name, Backend: &backend, Cwd: hosttest.TempDir(r.t)}
+	in := protocol.SessionCreateInput{Name: name, Backend: &backend, Cwd: hosttest.TempDir(r.t), Questions: backend.Kind == protocol.BackendACP}
 	return hosttest.Must(r.c.CreateSession(hosttest.Context(r.t), in))(r.t).SessionID
 }
 
@@ -180,6 +193,29 @@ func (r *rig) snapshot(sessionID string) protocol.Snapshot {
 	r.t.Helper()
 	return hosttest.Must(r.c.QuerySession(hosttest.Context(r.t), sessionID))(r.t)
 }
+
+func (r *rig) update(in protocol.SessionUpdateInput) {
+	r.t.Helper()
+	hosttest.Must(r.c.UpdateSession(hosttest.Context(r.t), in))(r.t)
+}
+
+// answer answers a session's oldest question as another client.
+func (r *rig) answer(sessionID, optionID string) {
+	r.t.Helper()
+	in := protocol.InteractionAnswerInput{SessionID: sessionID, InteractionID: r.snapshot(sessionID).OpenInteractions()[0].InteractionID, OptionID: optionID}
+	if err := r.c.AnswerInteraction(hosttest.Context(r.t), in); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// prompt submits a script under a short name, so that its words are not on the screen before the agent says them.
+func (r *rig) prompt(sessionID, script string) {
+	r.t.Helper()
+	hosttest.Must(r.c.Submit(hosttest.Context(r.t), protocol.SubmitInput{SessionID: sessionID, Content: protocol.Content{Text: script, DisplayText: "go"}}))(r.t)
+}
+
+// update is the step of a script that sends an update with these fields.
+func update(fields string) string { return "update {" + fields + "}; " }
 
 // awaitQueue waits until the host's follow-ups are these.
 func (r *rig) awaitQueue(sessionID string, want ...string) {

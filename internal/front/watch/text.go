@@ -158,6 +158,38 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// tokens rounds a count, as 950, 12k or 1.5M.
+func tokens(n int64) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
+}
+
+func money(cost protocol.Cost) string {
+	digits := 2
+	if 0 < cost.Amount && cost.Amount < 0.01 {
+		digits = 4
+	}
+	return fmt.Sprintf("%.*f %s", digits, cost.Amount, utf8cut.Head(cost.Currency, 8))
+}
+
+// oneLine is the start of a text, with its line breaks as signs.
+func oneLine(text string) string {
+	return strings.ReplaceAll(utf8cut.Clip(text, maxLineBytes), "\n", "↵")
+}
+
+// title is the app's for a session, or else the agent's.
+func title(s protocol.Session) string {
+	if s.Title == "" && s.Agent != nil {
+		return oneLine(s.Agent.Title)
+	}
+	return s.Title
+}
+
 func shortID(id string) string { return utf8cut.Head(id, 8) }
 
 func label(s protocol.Session) string {

@@ -2,291 +2,187 @@ package watch
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
-	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/protocol/conversation"
 )
 
-// The bounds of a transcript. A longer line goes on in the next.
-const (
-	maxLines      = 5000
-	maxLineBytes  = 8 << 10
-	maxTotalBytes = 1 << 20
-	// maxRemarkLines is how much of a message or a plan the transcript repeats.
-	maxRemarkLines = 12
-)
+// foldLimits leave room for a diff of two whole files. Text is drawn as it comes, and needs none.
+var foldLimits = conversation.Limits{ItemBytes: 128 << 10, TurnBytes: 1 << 20, Turns: 2}
 
-// line is a line of a transcript. Its text is as it came, so that an escape
-// sequence that two events share is whole by the time it is dropped.
-type line struct {
-	mark   string // stands before the first row
-	text   string
-	style  style
-	stream string // of output
-	key    string // of the tool call that may yet change it
+// transcript is the end of what a session was given, said and did: the fold's changes, as lines.
+type transcript struct {
+	scrollback
+	fold     *conversation.Fold
+	epoch    string
+	turnID   string // the latest
+	lateFor  string // the turn whose late items have their heading
+	speaking int64  // the seq of the agent's latest message
+	// grown holds calls, by id, whose output is yet to be drawn. Once a frame is enough, and each time costs the whole output.
+	grown map[string]conversation.Change
+	// waiting holds the seqs of the items of late questions, by id, which may outlast their turn in the fold.
+	waiting map[string]int64
+
+	log     []line    // what the agent has logged since it last did anything else
+	heardAt time.Time // when that was
 }
 
-// transcript is the end of what a session was given, said and did.
-type transcript struct {
-	lines     []line
-	bytes     int
-	open      bool // the last line is output with no line end yet
-	epoch     string
-	questions map[string]protocol.Interaction // those that are open
+func newTranscript() *transcript {
+	return &transcript{fold: conversation.New("", foldLimits), grown: map[string]conversation.Change{}, waiting: map[string]int64{}}
+}
+
+// resumeTranscript starts after event seq, in the middle of a turn.
+func resumeTranscript(turn protocol.ConversationTurn, seq int64) *transcript {
+	t := newTranscript()
+	t.turnID = turn.Turn.TurnID
+	t.fold.Load(protocol.ConversationReadResult{Turns: []protocol.ConversationTurn{turn}, Seq: seq})
+	t.add(remark("… ", faint, "'runtime-host logs' has what came before"))
+	for _, item := range turn.Items {
+		t.addWhole(item)
+	}
+	return t
 }
 
 func (t *transcript) apply(event protocol.Event) {
 	if t.epoch != "" && t.epoch != event.HostEpoch {
-		t.remark("↻ ", yellow, "a new host took over")
+		t.add(remark("↻ ", yellow, "a new host took over"))
 	}
 	t.epoch = event.HostEpoch
+	changes := t.fold.Apply(event)
+	for _, change := range changes {
+		if change.Kind != conversation.TurnChanged {
+			t.log, t.heardAt = nil, event.At
+		}
+		if id := callID(event); id != "" && change.Kind == conversation.ItemGrew {
+			t.grown[change.Turn.TurnID+"/"+id] = change
+		} else {
+			t.draw(change)
+		}
+	}
 	switch b := event.Body.(type) {
-	case *protocol.TurnAdmitted:
-		if len(t.lines) > 0 {
-			t.add(line{})
-		}
-		for _, message := range b.SourceMessages {
-			t.remark("› ", bold, messageText(message.Content, message.From))
-		}
-	case *protocol.SteeringMessage:
-		t.remark("» ", cyan, "steered: "+messageText(b.Content, nil))
-	case *protocol.Output:
-		if b.Stream != protocol.StreamUpdate {
-			t.output(b.Stream, string(b.Bytes()))
-		}
-	case *protocol.OutputDropped:
-		t.remark("… ", faint, fmt.Sprintf("%d bytes past the session's limit were not recorded", b.Bytes))
-	case *protocol.ToolCall:
-		t.toolCall(b)
-	case *protocol.Plan:
-		t.plan(b)
-	case *protocol.AgentUpdate:
-		if _, text, ok := b.Notice(); ok {
-			t.remark("! ", yellow, text)
-		}
-	case *protocol.InteractionOpened:
-		t.asked(b.Interaction)
-	case *protocol.InteractionClosed:
-		t.answered(b)
+	case *protocol.AgentLog:
+		t.log = slices.Concat(t.log, endLines(b.Text, "log: "))
+		t.log = t.log[max(len(t.log)-maxOutputLines, 0):]
 	case *protocol.HookFinished:
 		if b.Result != protocol.HookOK {
-			t.remark("! ", yellow, fmt.Sprintf("the %s hook %s: %s", b.Phase, b.Name, cmp.Or(b.Message, string(b.Result))))
+			t.add(remark("! ", yellow, fmt.Sprintf("the %s hook %s: %s", b.Phase, b.Name, cmp.Or(b.Message, string(b.Result)))))
 		}
-	case *protocol.TurnEnded:
-		t.ended(b.Turn)
-	}
-}
-
-// skip starts afresh: what follows does not join what is here.
-func (t *transcript) skip() {
-	*t = transcript{}
-	t.remark("… ", faint, "'runtime-host logs' has what came before")
-}
-
-func (t *transcript) add(l line) {
-	t.lines, t.bytes, t.open = append(t.lines, l), t.bytes+len(l.text), false
-	for len(t.lines) > maxLines || t.bytes > maxTotalBytes {
-		t.bytes -= len(t.lines[0].text)
-		t.lines[0] = line{}
-		t.lines = t.lines[1:]
-	}
-}
-
-func (t *transcript) setText(l *line, text string) {
-	t.bytes += len(text) - len(l.text)
-	l.text = text
-}
-
-// remark adds the start of any text, with a mark in front.
-func (t *transcript) remark(mark string, s style, text string) {
-	for i, part := range strings.SplitN(strings.TrimSpace(text), "\n", maxRemarkLines+1) {
-		if i == maxRemarkLines {
-			part = "…"
+	case *protocol.LateInteractionOpened:
+		if len(changes) > 0 {
+			t.waiting[b.Interaction.InteractionID] = changes[0].Item().Seq
 		}
-		t.add(line{mark: mark, text: clip(strings.TrimSuffix(part, "\r")), style: s})
-		mark = "  "
-	}
-}
-
-func (t *transcript) output(stream, text string) {
-	s := plain
-	if stream == protocol.StreamThought {
-		s = faint
-	}
-	for text != "" {
-		if !t.open || t.lines[len(t.lines)-1].stream != stream {
-			t.add(line{stream: stream, style: s})
+	case *protocol.LateInteractionClosed:
+		if seq, known := t.waiting[b.InteractionID]; known && len(changes) == 0 {
+			t.closeForgotten(seq, b.Outcome)
 		}
-		last := &t.lines[len(t.lines)-1]
-		part, _, _ := strings.Cut(utf8cut.Head(text, maxLineBytes-len(last.text)), "\n")
-		joined := last.text + strings.Clone(part) // or a line would keep its whole event alive
-		// A progress bar draws over itself.
-		if at := strings.LastIndexByte(strings.TrimRight(joined, "\r"), '\r'); at >= 0 && last.fromCommand() {
-			joined = strings.Clone(joined[at+1:])
+		delete(t.waiting, b.InteractionID)
+	}
+}
+
+// callID is that of the call that an event is about, if any.
+func callID(event protocol.Event) string {
+	switch b := event.Body.(type) {
+	case *protocol.ToolCall:
+		return b.ToolCallID
+	case *protocol.ToolProgress:
+		return b.ToolCallID
+	}
+	return ""
+}
+
+// current returns the lines, with all that has been put off.
+func (t *transcript) current() []line {
+	for _, change := range t.grown {
+		t.redraw(change.Item())
+	}
+	clear(t.grown)
+	return t.lines
+}
+
+func (t *transcript) draw(change conversation.Change) {
+	switch id := change.Turn.TurnID; {
+	case change.Kind != conversation.TurnChanged && id == t.turnID:
+		t.drawItem(change)
+	case change.Kind != conversation.TurnChanged: // a late item stays with its turn, though the next has been admitted
+		var next []line
+		if at := t.find(func(l *line) bool { return l.opensTurn }); at >= 0 {
+			next = t.cut(at, len(t.lines))
 		}
-		t.setText(last, joined)
-		var ended bool
-		text, ended = strings.CutPrefix(text[len(part):], "\n")
-		t.open = !ended && (text == "" || part != "")
-	}
-}
-
-func (l line) fromCommand() bool {
-	return l.stream == protocol.StreamStdout || l.stream == protocol.StreamStderr
-}
-
-// toolLine finds the line of a tool call, or adds it.
-func (t *transcript) toolLine(call *protocol.ToolCall) *line {
-	key := clip(call.TurnID + "/" + call.ToolCallID)
-	for i := range slices.Backward(t.lines) {
-		if t.lines[i].key == key {
-			return &t.lines[i]
+		t.drawItem(change)
+		for _, l := range next {
+			t.add(l)
 		}
-	}
-	t.add(line{key: key, text: clip(cmp.Or(call.Title, call.Kind, "a tool call"))})
-	return &t.lines[len(t.lines)-1]
-}
-
-func (t *transcript) toolCall(call *protocol.ToolCall) {
-	l := t.toolLine(call)
-	if call.Title != "" {
-		t.setText(l, clip(call.Title))
-	}
-	switch {
-	case call.Status == "completed":
-		l.mark, l.style = "✓ ", blue
-	case call.Status == "failed":
-		l.mark, l.style = "✗ ", red
-	case call.Status != "" || l.mark == "":
-		l.mark, l.style = "• ", blue
-	}
-}
-
-func (t *transcript) plan(plan *protocol.Plan) {
-	var steps []struct{ Content, Status string }
-	_ = json.Unmarshal(plan.Entries, &steps) // whatever part fits is enough
-	var text strings.Builder
-	for _, step := range steps {
-		box := "[ ]"
-		switch step.Status {
-		case "completed":
-			box = "[x]"
-		case "in_progress":
-			box = "[>]"
+	case id != t.turnID:
+		if t.turnID = id; len(t.lines) > 0 {
+			t.add(line{opensTurn: true})
 		}
-		fmt.Fprintln(&text, box, step.Content)
-	}
-	if len(steps) > 0 {
-		t.remark("≡ ", faint, text.String())
+	case change.Turn.Status.Ended():
+		t.add(endLine(change.Turn))
 	}
 }
 
-func (t *transcript) asked(question protocol.Interaction) {
-	if t.questions == nil {
-		t.questions = map[string]protocol.Interaction{}
+func (t *transcript) drawItem(change conversation.Change) {
+	item, added := change.Item(), change.Kind == conversation.ItemAdded
+	if added && item.Late && t.lateFor != change.Turn.TurnID {
+		t.lateFor = change.Turn.TurnID
+		t.add(remark("↳ ", faint, "after the turn's end"))
 	}
-	t.questions[question.InteractionID] = question
-}
-
-// answered is the transcript's only line for a question: an open one has a place of its own.
-func (t *transcript) answered(closed *protocol.InteractionClosed) {
-	question, answer := t.questions[closed.InteractionID], cmp.Or(closed.OptionID, string(closed.Outcome))
-	delete(t.questions, closed.InteractionID)
-	for _, option := range question.Options {
-		if option.OptionID == closed.OptionID {
-			answer = option.Name
+	switch b := item.Body.(type) {
+	case *protocol.OutputItem:
+		t.write(line{item: item.Seq, printed: true}, change.Text)
+	case *protocol.MessageItem:
+		t.speak(line{item: item.Seq}, b.Speech, change.Text)
+	case *protocol.ThoughtItem:
+		t.speak(line{item: item.Seq, style: faint}, b.Speech, change.Text)
+	case *protocol.PlanItem: // it moves to the end, where its news can be seen
+		if at := t.place(item.Seq); at >= 0 {
+			t.cut(at, at+1)
+		}
+		t.addWhole(item)
+	default:
+		if added {
+			t.addWhole(item)
+		} else {
+			t.redraw(item)
 		}
 	}
-	title := toolcall.Of(question).Title
-	t.remark("? ", faint, termtext.Excerpt(title, 200)+" → "+answer)
 }
 
-func (t *transcript) ended(turn protocol.Turn) {
-	mark, s, text := "✓ ", green, string(turn.Status)
-	switch turn.Status {
-	case protocol.StatusFailed:
-		mark, s = "✗ ", red
-	case protocol.StatusCancelled:
-		mark, s = "■ ", yellow
+// speak leaves an empty line between two messages.
+func (t *transcript) speak(like line, speech protocol.Speech, text string) {
+	if last := t.last(); like.item != t.speaking && last.item == t.speaking && last.item != 0 && last.text != "" {
+		t.add(line{})
 	}
-	if reason := endReason(turn); reason != "" {
-		text += " (" + reason + ")"
+	if t.speaking = like.item; speech.Block != nil {
+		text = blockText(speech.Block)
 	}
-	// A crash's turn ends when the next host starts, which says nothing of how long it ran.
-	if took := turn.EndedAt.Sub(turn.StartedAt); !turn.StartedAt.IsZero() && took >= time.Second && turn.FailureClass != protocol.FailureHostRestarted {
-		text += " after " + duration(took)
-	}
-	if turn.Message != "" {
-		text += ": " + turn.Message
-	}
-	t.remark(mark, s, text)
+	t.write(like, text)
 }
 
-func endReason(turn protocol.Turn) string {
-	switch {
-	case turn.FailureClass == protocol.FailureExitCode && turn.ExitCode != nil:
-		return fmt.Sprint("exit ", *turn.ExitCode)
-	case turn.FailureClass == protocol.FailureSignal:
-		return turn.Signal
-	case turn.StopReason == "end_turn":
-		turn.StopReason = ""
+func (t *transcript) place(seq int64) int { return t.find(func(l *line) bool { return l.item == seq }) }
+
+func (t *transcript) addWhole(item protocol.Item) {
+	if l, known := itemLine(item); known {
+		t.add(l)
 	}
-	return strings.ReplaceAll(cmp.Or(string(turn.AbortSource), string(turn.FailureClass), turn.StopReason), "_", " ")
 }
 
-func messageText(content protocol.Content, from *protocol.Sender) string {
-	if from != nil {
-		return "mail from " + cmp.Or(from.Name, shortID(from.SessionID))
+func (t *transcript) redraw(item protocol.Item) {
+	if at := t.place(item.Seq); at >= 0 {
+		l, _ := itemLine(item)
+		t.replace(at, l)
 	}
-	text := cmp.Or(content.DisplayText, content.Text)
-	if n := len(content.Attachments); n > 0 {
-		text = "[" + counted(n, "attachment") + "] " + text
-	}
-	if n := len(content.Quotes); n > 0 {
-		text = "[" + counted(n, "quote") + "] " + text
-	}
-	return text
 }
 
-// rows draws a line, wrapped.
-func (l line) rows(width int) []string {
-	text := strings.TrimRight(l.text, "\r")
-	if l.fromCommand() {
-		text = termtext.Plain(text)
+// closeForgotten keeps a question that the fold has let go of from waiting for ever.
+func (t *transcript) closeForgotten(seq int64, outcome protocol.InteractionOutcome) {
+	if at := t.place(seq); at >= 0 {
+		l := t.lines[at]
+		l.text, l.style = l.text[:strings.LastIndex(l.text, " · ")]+" · "+string(outcome), faint
+		t.replace(at, l)
 	}
-	mark := l.mark
-	indent := termtext.Width(mark)
-	breaks := betweenWords
-	if l.fromCommand() {
-		breaks = anywhere
-	}
-	rows := wrap(text, width-indent, breaks)
-	for i, text := range rows {
-		rows[i] = row(width, span{l.style, mark + text})
-		mark = strings.Repeat(" ", indent)
-	}
-	return rows
 }
-
-// lastRows draws the last count rows of lines, at a cost that the rest doesn't add to.
-func lastRows(lines []line, width, count int) []string {
-	var rows []string
-	for i := len(lines) - 1; i >= 0 && len(rows) < count; i-- {
-		own := lines[i].rows(width)
-		slices.Reverse(own)
-		rows = append(rows, own...)
-	}
-	rows = rows[:min(len(rows), count)]
-	slices.Reverse(rows)
-	return rows
-}
-
-// clip is a copy of as much of s as a line holds.
-func clip(s string) string { return strings.Clone(utf8cut.Clip(s, maxLineBytes)) }

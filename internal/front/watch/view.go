@@ -68,14 +68,21 @@ func (m *model) header() string {
 		return row(m.width, append(left, span{alarm, text})...)
 	}
 	if n := m.list.waiting; n > 0 {
-		left = append(left, span{urgent, fmt.Sprintf("  %d to approve", n)})
+		left = append(left, span{urgent, fmt.Sprintf("  %d to answer", n)})
 	}
 	if n := m.list.running; n > 0 {
 		left = append(left, span{green, fmt.Sprintf("  %d running", n)})
 	}
-	count := counted(len(m.list.all), "session")
+	if n := m.list.failed; n > 0 {
+		left = append(left, span{red, fmt.Sprintf("  %d failed", n)})
+	}
+	hidden := m.list.hidden()
+	count := counted(len(m.list.all)-hidden, "session")
 	if m.list.filter != "" {
 		count = fmt.Sprintf("%d of %s match %q", len(m.list.shown), count, utf8cut.Head(m.list.filter, 200))
+	}
+	if hidden > 0 {
+		count += fmt.Sprintf("  %d archived", hidden)
 	}
 	left = append(left, span{faint, "  " + count})
 	if at := m.host.restartedAt; !at.IsZero() {
@@ -94,7 +101,7 @@ func (m *model) body(height int, now time.Time) (rows []string, shown *question)
 	}
 	if m.width >= sideBySideWidth {
 		listWidth := min(m.width*3/8, 56)
-		list := fill(m.list.rows(listWidth, height, m.session.id, focused, now), listWidth, height)
+		list := fill(m.list.rows(listWidth, height, aboutBelow, m.session.id, focused, now), listWidth, height)
 		rows, shown = m.sessionRows(m.width-listWidth-2, height, now)
 		for i := range rows {
 			rows[i] = list[i] + row(2, span{faint, "│"}) + rows[i]
@@ -106,7 +113,7 @@ func (m *model) body(height int, now time.Time) (rows []string, shown *question)
 		share = height * 2 / 3
 	}
 	if share > 0 {
-		rows = m.list.rows(m.width, share, m.session.id, focused, now)
+		rows = m.list.rows(m.width, share, aboutBeside, m.session.id, focused, now)
 	}
 	session, shown := m.sessionRows(m.width, height-len(rows), now)
 	return append(rows, session...), shown
@@ -118,6 +125,8 @@ func (m *model) whyEmpty() string {
 		return "Waiting for a host. Press H to start one."
 	case m.host.client == nil:
 		return "Connecting…"
+	case len(m.list.all) > 0 && m.list.filter == "":
+		return "Every session is archived. Press A to show them, or c to create one."
 	case len(m.list.all) > 0:
 		return "No session matches. Esc shows them all."
 	}
@@ -131,8 +140,10 @@ func (m *model) sessionRows(width, height int, now time.Time) (rows []string, sh
 	if q := v.question; q != nil {
 		next := m.guard
 		next.drawn(q, now)
-		active, others := next.armed(now) && m.prompt == nil && m.hostIsUp(), len(v.snapshot.Interactions)-1
-		if asking = q.rows(width, room*2/3, others, active); asking == nil {
+		active, others := next.armed(now) && m.prompt == nil && m.hostIsUp(), len(v.snapshot.Interactions)+len(v.snapshot.LateInteractions)-1
+		if m.filling() != nil {
+			asking = q.formRows(width, room)
+		} else if asking = q.rows(width, room*5/6, others, active); asking == nil {
 			asking = q.rows(width, room, others, active)
 		}
 		if room -= len(asking); asking != nil {
@@ -145,7 +156,7 @@ func (m *model) sessionRows(width, height int, now time.Time) (rows []string, sh
 	}
 	queue := v.queueRows(width, queueHeight, m.inQueue)
 	m.outputWidth, m.outputHeight = width, room-len(queue)
-	output := fill(v.outputRows(width, m.outputHeight, m.hostIsUp()), width, m.outputHeight)
+	output := fill(v.outputRows(width, m.outputHeight, m.hostIsUp(), now), width, m.outputHeight)
 	return slices.Concat([]string{v.heading(width, m.home)}, output, queue, asking), shown
 }
 
@@ -154,6 +165,8 @@ func (m *model) noticeRows() []string {
 	notice := m.notice
 	if m.confirm != nil {
 		notice = span{urgent, m.confirm.question}
+	} else if p := m.prompt; p != nil && p.kind == promptField && !p.pending && m.filling() == nil {
+		notice = span{yellow, questionGone + " Esc goes back."}
 	} else if notice.text == "" && m.overdue() {
 		notice = span{yellow, "Waiting for the host to answer…"}
 	}
@@ -175,6 +188,9 @@ func (m *model) promptRow() (string, int) {
 			text = ""
 		}
 		return row(m.width, span{faint, "› " + text}), -1
+	}
+	if m.prompt.kind == promptField && m.filling() == nil {
+		return row(m.width), -1
 	}
 	lead := termtext.Excerpt(m.prompt.label(), m.width/2) + " › "
 	before, after := m.prompt.view(m.width - termtext.Width(lead))
