@@ -251,6 +251,8 @@ func TestCreate(t *testing.T) {
 	term.see(`Not created: `, `new aaa session › my build`)
 	term.press("2", enter, "hello", enter)
 	term.see(`^▸ my build2`, `^heard: hello`)
+	term.press("form", enter)
+	term.see(`─ Question`)
 }
 
 func TestScrollback(t *testing.T) {

@@ -299,6 +299,8 @@ func (m *model) create(p *prompt) tea.Cmd {
 	}
 	in := p.templates[0].Input
 	in.Name = strings.TrimSpace(p.text())
+	// Someone is here to answer.
+	in.Questions = in.Backend != nil && in.Backend.Kind == protocol.BackendACP && slices.Contains(m.host.accepted.Features, protocol.FeatureConversation)
 	return sendFromPrompt(m, p, "Not created", (*client.Client).CreateSession, in, func(session protocol.Session) {
 		m.list.setFilter("")
 		m.choose(session.SessionID)
