@@ -14,19 +14,21 @@ type Agent struct {
 	Command []string
 	// Env is added to the environment that the agent would get anyway.
 	Env map[string]string
-	// Install is a shell command that installs a built-in agent.
+	// Install is a shell command that installs the tested version of a built-in agent.
 	Install string
+	// Node is the oldest major version of Node.js that it runs on, if that is later than 20.
+	Node int
 	// Tested says that `make test-agents` drives this agent with this command.
 	Tested bool
 }
 
 func builtIn() []Agent {
 	return []Agent{
-		{Name: "claude", Command: []string{"claude-agent-acp"}, Install: "npm install -g @agentclientprotocol/claude-agent-acp", Tested: true},
-		{Name: "codex", Command: []string{"codex-acp"}, Install: "npm install -g @agentclientprotocol/codex-acp", Tested: true},
-		{Name: "gemini", Command: []string{"gemini", "--acp"}, Install: "npm install -g @google/gemini-cli", Tested: true},
-		{Name: "opencode", Command: []string{"opencode", "acp"}, Install: "npm install -g opencode-ai", Tested: true},
-		{Name: "qwen", Command: []string{"qwen", "--acp", "--approval-mode", "default"}, Install: "npm install -g @qwen-code/qwen-code", Tested: true},
+		{Name: "claude", Command: []string{"claude-agent-acp"}, Install: "npm install -g @agentclientprotocol/claude-agent-acp@0.101.0", Node: 22, Tested: true},
+		{Name: "codex", Command: []string{"codex-acp"}, Install: "npm install -g @agentclientprotocol/codex-acp@2.13.0", Tested: true},
+		{Name: "gemini", Command: []string{"gemini", "--acp"}, Install: "npm install -g @google/gemini-cli@0.72.0", Tested: true},
+		{Name: "opencode", Command: []string{"opencode", "acp"}, Install: "npm install -g opencode-ai@1.18.33", Tested: true},
+		{Name: "qwen", Command: []string{"qwen", "--acp", "--approval-mode", "default"}, Install: "npm install -g @qwen-code/qwen-code@0.24.4", Node: 22, Tested: true},
 	}
 }
 
