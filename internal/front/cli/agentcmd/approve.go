@@ -10,24 +10,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/ask"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
 func approveCommand(a *app.App) *cobra.Command {
-	return answerCommand(a, "approve", "Grant an agent's request for permission", protocol.OptionAllowOnce, protocol.OptionAllowAlways)
+	return decideCommand(a, "approve", "Grant an agent's request for permission", protocol.OptionAllowOnce, protocol.OptionAllowAlways)
 }
 
 func denyCommand(a *app.App) *cobra.Command {
-	return answerCommand(a, "deny", "Refuse an agent's request for permission", protocol.OptionRejectOnce, protocol.OptionRejectAlways)
+	return decideCommand(a, "deny", "Refuse an agent's request for permission", protocol.OptionRejectOnce, protocol.OptionRejectAlways)
 }
 
-func answerCommand(a *app.App, name, short, onceKind, alwaysKind string) *cobra.Command {
+func decideCommand(a *app.App, name, short, onceKind, alwaysKind string) *cobra.Command {
 	var always bool
 	var optionID string
 	cmd := &cobra.Command{
@@ -44,9 +46,17 @@ session it is, or else the session's only one. 'status' lists them.`,
 				return fmt.Errorf("nothing can be answered: %w", err)
 			}
 			defer c.Close()
-			question, err := findQuestion(ctx, a, source.Host{Client: c}, args)
+			question, err := findQuestion(ctx, a, source.Host{Client: c}, args, protocol.InteractionPermission)
 			if err != nil {
 				return err
+			}
+			approves := onceKind == protocol.OptionAllowOnce
+			if approves && question.Kind == protocol.InteractionQuestion {
+				return fmt.Errorf("this is a question, not a request for permission; to answer it: %s", commandFor(a, "answer", question))
+			}
+			ask.Show(a, turnview.New(a), question.Session, question.Interaction)
+			if approves && !always && optionID == "" && len(question.OptionsOfKind(onceKind)) > 1 {
+				return errSeveralAnswers(a, question)
 			}
 			kinds := []string{onceKind, alwaysKind}
 			if always {
@@ -65,8 +75,7 @@ session it is, or else the session's only one. 'status' lists them.`,
 			if err := c.AnswerInteraction(ctx, answer); err != nil {
 				return err
 			}
-			title := toolcall.Of(question.Interaction).Title
-			return a.PrintResult(answer, "%s: %s", title, question.Options[at].Name)
+			return a.PrintResult(answer, "%s: %s", question.Subject(), question.Options[at].Name)
 		},
 	}
 	target.Flag(a, cmd)
@@ -76,7 +85,21 @@ session it is, or else the session's only one. 'status' lists them.`,
 	return cmd
 }
 
-func findQuestion(ctx context.Context, a *app.App, src source.Source, args []string) (lookup.Question, error) {
+// commandFor spells a command that answers a request.
+func commandFor(a *app.App, command string, question lookup.Question, more ...string) string {
+	return a.CommandLine(append([]string{command, format.ShortID(question.InteractionID)}, more...)...)
+}
+
+func errSeveralAnswers(a *app.App, question lookup.Question) error {
+	text := "the agent offers several answers, so choose one:"
+	for _, option := range question.OptionsOfKind(protocol.OptionAllowOnce) {
+		text += "\n  " + termtext.Line(termtext.Excerpt(option.Name, 200)+": "+commandFor(a, "approve", question, "--option", option.OptionID))
+	}
+	return errors.New(text)
+}
+
+// findQuestion finds the request with the id in args, or else the only one. One of another kind counts only if there is none of this.
+func findQuestion(ctx context.Context, a *app.App, src source.Source, args []string, kind string) (lookup.Question, error) {
 	sessions, err := askingSessions(ctx, a, src, args)
 	if err != nil {
 		return lookup.Question{}, err
@@ -84,6 +107,9 @@ func findQuestion(ctx context.Context, a *app.App, src source.Source, args []str
 	questions, err := lookup.Questions(ctx, src, sessions)
 	if err != nil {
 		return lookup.Question{}, err
+	}
+	if ofKind := slices.DeleteFunc(slices.Clone(questions), func(q lookup.Question) bool { return q.Kind != kind }); len(args) == 0 && len(ofKind) > 0 {
+		questions = ofKind
 	}
 	advice := fmt.Sprintf("'%s' lists all that are open", a.CommandLine("status"))
 	switch {
@@ -94,7 +120,7 @@ func findQuestion(ctx context.Context, a *app.App, src source.Source, args []str
 		}
 		return question, err
 	case len(questions) == 0:
-		return lookup.Question{}, fmt.Errorf("no agent asks for permission in %s; %s", cmp.Or(a.Session, "this directory"), advice)
+		return lookup.Question{}, fmt.Errorf("no agent asks for permission or an answer in %s; %s", cmp.Or(a.Session, "this directory"), advice)
 	case len(questions) > 1:
 		return lookup.Question{}, fmt.Errorf("%d requests are open, so give the id of one; %s", len(questions), advice)
 	}
@@ -110,7 +136,7 @@ func askingSessions(ctx context.Context, a *app.App, src source.Source, args []s
 		return []protocol.Session{session}, err
 	case len(args) == 1: // an id names a request in any session
 		summaries, err := src.Summaries(ctx)
-		return lookup.WaitingForUser(summaries), err
+		return lookup.SessionsOf(lookup.Asking(summaries)), err
 	}
 	return target.DirectorySessions(ctx, a, src)
 }

@@ -1,4 +1,4 @@
-// Package agentcmd has the commands that list coding agents and answer their requests for permission.
+// Package agentcmd has the commands that list coding agents and answer what they ask.
 package agentcmd
 
 import "github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
@@ -6,6 +6,7 @@ import "github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 // Commands lists the commands of this group.
 var Commands = []app.Command{
 	{Path: "agents", Build: agentsCommand},
+	{Path: "answer", Build: answerCommand},
 	{Path: "approve", Build: approveCommand},
 	{Path: "deny", Build: denyCommand},
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -26,24 +25,28 @@ type hostReport struct {
 	*protocol.HostStatus
 	// Busy lists the sessions that have a turn on or a message queued.
 	Busy []protocol.Summary `json:"busy"`
+	// Asking lists those that wait for an answer, which one may between turns too.
+	Asking []protocol.Summary `json:"asking,omitzero"`
 }
 
 func statusCommand(a *app.App) *cobra.Command {
+	var archived bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the host, what runs and what waits for an answer",
-		Long: `Show the host, the sessions that have work, and agents' open requests for
-permission. It starts no host, and exits 0 with or without one.`,
+		Long: `Show the host, the sessions that have work, and agents' open questions and
+requests for permission. It starts no host, and exits 0 with or without one.`,
 		Example: `  runtime-host status
   runtime-host status --json | jq .running`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return status(cmd.Context(), a) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return status(cmd.Context(), a, archived) },
 	}
 	a.SSHFlag(cmd)
 	a.JSONFlag(cmd)
+	cmd.Flags().BoolVar(&archived, "archived", false, "count archived sessions too")
 	return cmd
 }
 
-func status(ctx context.Context, a *app.App) error {
+func status(ctx context.Context, a *app.App, archived bool) error {
 	report := hostReport{Busy: []protocol.Summary{}}
 	src, err := source.Open(ctx, a)
 	if errors.Is(err, client.ErrNoHost) {
@@ -69,12 +72,18 @@ func status(ctx context.Context, a *app.App) error {
 	if err != nil {
 		return err
 	}
+	if report.Running {
+		report.Asking = lookup.Asking(summaries)
+	}
+	if !archived {
+		summaries, _ = lookup.WithoutArchived(summaries)
+	}
 	total := len(summaries)
 	report.Busy = append(report.Busy, slices.DeleteFunc(summaries, func(s protocol.Summary) bool { return !source.HasWork(s) })...)
 	if err := a.PrintResult(report, "%s", headline); err != nil || a.JSON {
 		return err
 	}
-	if err := a.Printf("%s, %d with work", format.Count(total, "session"), len(report.Busy)); err != nil || len(report.Busy) == 0 {
+	if err := a.Printf("%s, %d with work", format.Count(total, "session"), len(report.Busy)); err != nil {
 		return err
 	}
 	source.NoteStalled(a, src, report.Busy...)
@@ -83,10 +92,10 @@ func status(ctx context.Context, a *app.App) error {
 			return err
 		}
 	}
-	if err := printBusy(ctx, a, src, report.Busy); err != nil || !report.Running {
+	if err := printBusy(ctx, a, src, report.Busy); err != nil {
 		return err
 	}
-	return printQuestions(ctx, a, src, lookup.WaitingForUser(report.Busy))
+	return printQuestions(ctx, a, src, lookup.SessionsOf(report.Asking))
 }
 
 func describeHost(status protocol.HostStatus, where string) string {
@@ -98,6 +107,9 @@ func describeHost(status protocol.HostStatus, where string) string {
 }
 
 func printBusy(ctx context.Context, a *app.App, src source.Source, busy []protocol.Summary) error {
+	if len(busy) == 0 {
+		return nil
+	}
 	table := termtext.NewTable("SESSION", "TURN", "FOR", "QUEUE", "MESSAGE")
 	for _, s := range busy {
 		state, length, message := "none", "", ""
@@ -114,19 +126,25 @@ func printBusy(ctx context.Context, a *app.App, src source.Source, busy []protoc
 	return a.PrintTable(table)
 }
 
+// detailLines is how much of each request status shows.
+const detailLines = 12
+
 func printQuestions(ctx context.Context, a *app.App, src source.Source, sessions []protocol.Session) error {
 	questions, err := lookup.Questions(ctx, src, sessions)
 	if len(questions) == 0 {
 		return err
 	}
-	table := termtext.NewTable("REQUEST", "SESSION", "TO 'approve' OR 'deny'")
+	table := termtext.NewTable("REQUEST", "SESSION", "TO 'approve', 'deny' OR 'answer'")
 	for _, question := range questions {
-		call := toolcall.Of(question.Interaction)
-		title, detail := call.Title, call.Input()
-		if detail != "" {
-			title += ": " + detail
+		title, details := format.Request(question.Interaction)
+		label := format.SessionLabel(question.Session)
+		table.Row(format.ShortID(question.InteractionID), label, termtext.Excerpt(title, 200))
+		for _, line := range details[:min(len(details), detailLines)] {
+			table.Row("", "", "| "+termtext.Excerpt(line, 1000))
 		}
-		table.Row(format.ShortID(question.InteractionID), format.SessionLabel(question.Session), termtext.Excerpt(title, 200))
+		if len(details) > detailLines {
+			table.Row("", "", "for the rest: "+a.CommandLine("session", "show", label))
+		}
 	}
 	table.KeepWhole(1)
 	fmt.Fprintln(a.Stdout)

@@ -119,8 +119,8 @@ func (h *hubClient) noteObstacles(ctx context.Context, job protocol.JobQueryResu
 		if worker.Queue.PausedBy != "" {
 			note(fmt.Sprintf("the queue of %s is paused (%s); to go on: %s", name, worker.Queue.PausedBy, h.app.CommandLine("queue", "resume", "-s", name)))
 		}
-		if len(worker.Interactions) > 0 {
-			note(fmt.Sprintf("%s waits for permission; '%s' shows for what", name, h.app.CommandLine("status")))
+		if len(worker.OpenInteractions()) > 0 {
+			note(fmt.Sprintf("%s waits for permission or an answer; '%s' shows for what", name, h.app.CommandLine("status")))
 		}
 	}
 	return nil

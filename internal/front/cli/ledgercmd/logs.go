@@ -15,7 +15,6 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -25,6 +24,8 @@ type logReader struct {
 	view *turnview.View
 	// With either of these, only that turn is printed.
 	messageID, turnID string
+	// readsOn has an agent's turn read past its end, for what the agent did later.
+	readsOn, ended bool
 }
 
 func logsCommand(a *app.App) *cobra.Command {
@@ -35,6 +36,9 @@ func logsCommand(a *app.App) *cobra.Command {
 		Short: "Print the output of turns, or follow it",
 		Long: `Print the output of the turn or the message with an ID, or else of the last
 turn. With -f, go on until that turn ends, or with no ID until Ctrl-C.
+
+An agent's answer goes to stdout. Its tool calls, diffs, questions and log go to
+stderr. What it did after a turn's end is shown with that turn.
 
 A pipe gets the bytes as they were; a terminal, no escape sequences.`,
 		Example: `  runtime-host logs
@@ -49,23 +53,33 @@ A pipe gets the bytes as they were; a terminal, no escape sequences.`,
 			}
 			defer src.Close()
 			r := &logReader{App: a, view: turnview.New(a)}
-			r.view.Quiet = quiet
+			r.view.Quiet, r.view.Full = quiet, true
+			defer func() { _ = r.view.EndAnswer() }() // late words have no end of their own
 			afterSeq, err := r.findStart(ctx, src, snapshot, args, count)
 			if err != nil {
 				return err
 			}
+			if afterSeq == snapshot.Seq {
+				r.view.Join(snapshot)
+			}
+			running := source.RunningTurn(snapshot.Turn)
+			over := r.turnID != "" && (running == nil || running.TurnID != r.turnID)
+			r.readsOn = over && !a.JSON && snapshot.Session.Backend.Kind == protocol.BackendACP
 			host, live := src.(source.Host)
 			switch {
-			case live && follow:
+			case live && follow && !r.readsOn:
 				return r.follow(ctx, host.Client, snapshot.Session, afterSeq)
 			case r.messageID != "":
 				r.view.Inform("the message still waits in the queue; 'logs -f' waits for its output")
 			case snapshot.Turn == nil:
 				r.view.Inform("%s has had no turn yet", format.SessionLabel(snapshot.Session))
-			case follow:
+			case follow && !live:
 				defer r.view.Inform("no host is running, so there is nothing to follow")
 			}
-			return r.read(ctx, src, snapshot, afterSeq)
+			if err = r.read(ctx, src, snapshot, afterSeq); err == nil && !live && running != nil && !running.Finalizing && !over {
+				r.view.CutShort(*running)
+			}
+			return err
 		},
 	}
 	target.Flag(a, cmd)
@@ -150,36 +164,15 @@ func (r *logReader) print(event protocol.Event) (done bool, err error) {
 			return true, app.WithExit(app.ExitCancelled, errors.New("the message was retracted; it did not run"))
 		}
 	case *protocol.TurnEnded:
-		done = b.TurnID == r.turnID
+		r.ended = r.ended || b.TurnID == r.turnID
 	}
 	switch {
 	case r.messageID != "" && r.turnID == "":
 		return false, nil
 	case r.JSON:
-		return done, r.PrintJSON(event)
+		return r.ended, r.PrintJSON(event)
 	}
+	r.view.Only = r.turnID
 	err = r.view.Show(event)
-	if !r.view.Quiet {
-		r.remark(event)
-	}
-	return done, err
-}
-
-// remark marks where turns begin and end, and what they wait for.
-func (r *logReader) remark(event protocol.Event) {
-	switch b := event.Body.(type) {
-	case *protocol.TurnAdmitted:
-		for _, message := range b.SourceMessages {
-			r.view.Line(fmt.Sprintf("[turn %s] %s", format.ShortID(b.TurnID), format.Content(message.Content)))
-		}
-	case *protocol.InteractionOpened:
-		title := toolcall.Of(b.Interaction).Title
-		r.view.Line(fmt.Sprintf("[question %s] %.200s", format.ShortID(b.Interaction.InteractionID), title))
-	case *protocol.TurnEnded:
-		state := format.TurnState(b.Turn)
-		if b.Message != "" {
-			state += ": " + b.Message
-		}
-		r.view.Line(fmt.Sprintf("[turn %s] %s", format.ShortID(b.TurnID), state))
-	}
+	return r.ended && (!r.readsOn || r.view.Settled(r.turnID)), err
 }

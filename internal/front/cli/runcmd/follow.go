@@ -15,6 +15,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/ask"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
@@ -30,10 +31,10 @@ type follower struct {
 	subscription *client.Subscription
 	now          protocol.Snapshot
 	view         *turnview.View
+	attendant    ask.Attendant
 
 	messageID, turnID string
 	showOutput        bool
-	permissions       protocol.Permissions
 	withdrawing       atomic.Bool
 
 	// seen is false until the subscription has caught up with a new message.
@@ -41,8 +42,6 @@ type follower struct {
 	obstacle      obstacle
 	obstacleSince time.Time
 	announceAt    time.Time
-	prompt        *protocol.Interaction // the question that is open on the terminal
-	handled       string                // the latest interaction that was asked or announced
 	writeErr      error
 }
 
@@ -51,7 +50,9 @@ func follow(ctx context.Context, a *app.App, c *client.Client, sessionID string)
 	if err != nil {
 		return nil, err
 	}
-	return &follower{App: a, client: c, subscription: subscription, now: subscription.Snapshot(), view: turnview.New(a)}, nil
+	view := turnview.New(a)
+	return &follower{App: a, client: c, subscription: subscription, now: subscription.Snapshot(), view: view,
+		attendant: ask.Attendant{App: a, Client: c, View: view}}, nil
 }
 
 func (f *follower) wholeSession() bool { return f.messageID == "" && f.turnID == "" }
@@ -67,25 +68,23 @@ type arrival struct {
 func (f *follower) untilDone(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer func() { f.attendant.Leave(f.now.Session) }() // a late request outlasts the turn
 	arrivals := f.receive(ctx)
 	for behind := false; ; {
 		if f.wholeSession() && !source.HasWork(f.now.Summary()) {
 			return f.outcome(f.now.Turn)
 		}
-		var wake <-chan time.Time
 		f.noteObstacle(ctx)
 		if !behind { // or the question may have been answered already
 			if err := f.attendToQuestions(ctx); err != nil {
-				return err
+				return f.explainLoss(err)
+			}
+			if due := f.logDue(); !due.IsZero() && time.Now().After(due) {
+				f.view.ShowHeldLog()
 			}
 		}
-		if f.prompt != nil {
-			wake = time.After(promptPollInterval)
-		} else if !f.announceAt.IsZero() {
-			wake = time.After(time.Until(f.announceAt))
-		}
 		select {
-		case <-wake:
+		case <-f.nextWake():
 		case <-ctx.Done():
 			return ctx.Err()
 		case next := <-arrivals:
@@ -98,6 +97,43 @@ func (f *follower) untilDone(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// attendToQuestions asks what run's own turn asks and, once that is on, what is open from between turns. It announces the rest.
+func (f *follower) attendToQuestions(ctx context.Context) error {
+	now := f.now
+	if f.showOutput {
+		if f.attendant.TurnID, f.attendant.AsksLate = f.turnID, true; f.turnID == "" {
+			now.LateInteractions = nil
+		}
+	}
+	if f.withdrawing.Load() {
+		return nil
+	}
+	return f.attendant.Attend(ctx, now)
+}
+
+// logDue is when to show the agent's log. An agent that waits for a person is not silent.
+func (f *follower) logDue() time.Time {
+	if len(f.now.Interactions) > 0 || f.attendant.Prompting() {
+		return time.Time{}
+	}
+	return f.view.HeldLogDue()
+}
+
+// nextWake is nil if nothing is due without an event.
+func (f *follower) nextWake() <-chan time.Time {
+	at := f.logDue()
+	if at.IsZero() || !f.announceAt.IsZero() && f.announceAt.Before(at) {
+		at = f.announceAt
+	}
+	switch {
+	case f.attendant.Prompting():
+		return time.After(ask.PollInterval)
+	case at.IsZero():
+		return nil
+	}
+	return time.After(time.Until(at))
 }
 
 func (f *follower) receive(ctx context.Context) <-chan arrival {
@@ -134,8 +170,9 @@ func (f *follower) observe(event protocol.Event) (done bool, err error) {
 		if slices.ContainsFunc(b.Retracted, isOurs) {
 			return true, f.retracted()
 		}
-	case *protocol.InteractionClosed:
-		f.closePrompt(b.InteractionID)
+	}
+	if f.attendant.Observe(event) && !f.withdrawing.Load() {
+		f.view.Warn("the question was settled elsewhere")
 	}
 	if f.turnID == "" || f.now.Turn == nil || f.now.Turn.TurnID != f.turnID {
 		return false, nil
@@ -212,6 +249,8 @@ func (f *follower) outcome(turn *protocol.Turn) error {
 		code = *turn.ExitCode
 	case turn.FailureClass == protocol.FailureSignal && unix.SignalNum(turn.Signal) != 0:
 		code, reason = app.ExitBySignal+int(unix.SignalNum(turn.Signal)), "the command was ended by "+turn.Signal
+	case turn.AuthRequired:
+		reason += "\nTo log in: " + f.inSession("session", "login")
 	case turn.FailureClass == protocol.FailureSpawn:
 		code = app.ExitCannotStart
 	case turn.FailureClass == protocol.FailureTimeout:

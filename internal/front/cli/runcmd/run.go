@@ -54,11 +54,8 @@ The exit code is the command's: 128+N after signal N, 130 if it was cancelled,
 				return fmt.Errorf("%s answers every request with %s before 'run' can; change that first: %s", format.SessionLabel(session),
 					session.Permissions, a.CommandLine("session", "update", format.SessionLabel(session), "--permissions", "ask"))
 			}
-			message, err := s.message(session)
-			if err == nil {
-				// A script's --permissions must not outlast it, and answer for the next person.
-				err = s.applyOptions(ctx, c, session, "")
-			}
+			// A script's --permissions must not outlast it, and answer for the next person.
+			message, err := s.prepare(ctx, c, session, "")
 			if err != nil {
 				return err
 			}
@@ -66,7 +63,7 @@ The exit code is the command's: 128+N after signal N, 130 if it was cancelled,
 			if err != nil {
 				return err
 			}
-			f.showOutput, f.view.Raw, f.view.Quiet, f.permissions = true, true, s.quiet, s.permissions
+			f.showOutput, f.view.Raw, f.view.Quiet, f.attendant.Policy = true, true, s.quiet, s.permissions
 			return runToEnd(ctx, f, message)
 		},
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -37,7 +39,11 @@ that turn or for none, unless --or-queue is given. A TEXT of - is read from stdi
 			a.WantsAgent = true // a directory's shell is never steerable, and would run prose
 			if orQueue {
 				return target.ChangeSession(ctx, a, func(ctx context.Context, c *client.Client, session protocol.Session) error {
-					message, err := (&submission{App: a, text: text, dir: session.Cwd}).message(session)
+					whole, err := source.Host{Client: c}.Snapshot(ctx, lookup.ExactQuery(session.SessionID)) // a list leaves out the metadata
+					if err != nil {
+						return err
+					}
+					message, err := (&submission{App: a, text: text, dir: session.Cwd}).message(whole.Session)
 					if err != nil {
 						return err
 					}

@@ -22,6 +22,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/settings"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
@@ -32,17 +33,20 @@ import (
 type submission struct {
 	*app.App
 	cwd, agentName string
-	mode, model    string
+	settings       settings.Settings
 	permissions    protocol.Permissions
 	hubTools       bool
 	attach         []string
 	sessionEnv     bool
+	chosenEnv      bool // --session-env was given, one way or the other
 	quiet          bool
 
 	text  string
 	words []string // the arguments after --, in place of text
 	dir   string
 	agent agentlist.Agent
+
+	attachments []attachment
 }
 
 func (s *submission) addFlags(cmd *cobra.Command, permissionsUsage string) {
@@ -51,15 +55,15 @@ func (s *submission) addFlags(cmd *cobra.Command, permissionsUsage string) {
 	flagval.Directory(cmd, &s.cwd, "run in `DIR`, even in a session that has another")
 	agentlist.Flag(s.App, cmd, &s.agentName, "give TEXT to the coding agent `NAME` (see 'runtime-host agents')")
 	flagval.Choice(cmd, &s.permissions, "permissions", permissionsUsage)
-	flags.StringVar(&s.mode, "mode", "", "the agent's `MODE`, from now on (see 'session show')")
-	flags.StringVar(&s.model, "model", "", "the agent's `MODEL`, from now on")
+	s.settings.AddFlags(cmd)
 	flags.BoolVar(&s.hubTools, "hub-tools", false, "give a new agent tools for mail, channels and tasks")
-	flags.StringArrayVar(&s.attach, "attach", nil, "point the agent to a `FILE`; may be repeated")
+	flags.StringArrayVar(&s.attach, "attach", nil, "give the agent a `FILE`; may be repeated")
 	_ = cmd.MarkFlagFilename("attach")
-	flags.BoolVar(&s.sessionEnv, "session-env", false, "use the session's environment instead of yours")
+	flags.BoolVar(&s.sessionEnv, "session-env", false, "use the session's environment instead of yours; the default once 'session update' has replaced it")
 	flags.BoolVarP(&s.quiet, "quiet", "q", false, "leave out remarks that only inform")
 
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		s.chosenEnv = flags.Changed("session-env")
 		switch dash := cmd.ArgsLenAtDash(); {
 		case len(args) == 0:
 			return app.Usagef("there is nothing to run; give 'TEXT', or -- PROGRAM [ARG...]")
@@ -105,11 +109,11 @@ func (s *submission) open(ctx context.Context, args []string) (c *client.Client,
 }
 
 func (s *submission) needsAgent() bool {
-	return s.mode != "" || s.model != "" || s.hubTools || s.permissions != ""
+	return s.settings.ForAgent() || s.hubTools || s.permissions != ""
 }
 
 func errNeedsAgent() error {
-	return app.Usagef("--permissions, --mode, --model and --hub-tools are for an agent; add --agent, or name an agent's session with -s")
+	return app.Usagef("--permissions, --mode, --model, --config, --auth-method, --questions and --hub-tools are for an agent; add --agent, or name an agent's session with -s")
 }
 
 // findOrCreate returns the session, and whether its queue is paused. One that exists costs one round trip.
@@ -119,7 +123,10 @@ func (s *submission) findOrCreate(ctx context.Context, c *client.Client) (protoc
 	session := snapshot.Session
 	// Anything shorter than an id in a table is a new name, whatever id it happens to begin.
 	if errors.Is(err, protocol.ErrNotFound) && len(name) >= len(format.ShortID(uuid.Nil.String())) && strings.Trim(name, "0123456789abcdefABCDEF-") == "" {
-		session, err = lookup.SessionOnHost(ctx, s.App, c, name)
+		if session, err = lookup.SessionOnHost(ctx, s.App, c, name); err == nil {
+			snapshot, err = source.Host{Client: c}.Snapshot(ctx, lookup.ExactQuery(session.SessionID)) // a list leaves out the metadata
+			session = snapshot.Session
+		}
 	}
 	if errors.Is(err, protocol.ErrNotFound) && !protocol.IsUUID(name) {
 		session, err = s.create(ctx, c, name)
@@ -140,13 +147,18 @@ func (s *submission) create(ctx context.Context, c *client.Client, name string) 
 		for !utf8.ValidString(in.Cwd) {
 			in.Cwd = filepath.Dir(in.Cwd) // and each message goes the rest of the way
 		}
+		s.settings.Create(s.App, c, &in)
 		return c.EnsureSession(ctx, in)
 	}
 	if err := app.RequireUTF8(in.Cwd); err != nil {
 		return protocol.Session{}, err
 	}
 	in.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: s.agent.Command}
-	in.Mode, in.Model, in.HubTools = s.mode, s.model, s.hubTools
+	in.HubTools = s.hubTools
+	s.settings.Create(s.App, c, &in)
+	if err := s.readAttachments(in.Cwd); err != nil {
+		return protocol.Session{}, err
+	}
 	// Mail and 'session revive' start the agent with no message's environment.
 	in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), s.agent)
 	for _, name := range compose.BinaryValues(in.Env) {
@@ -190,14 +202,20 @@ func (s *submission) isHere(session protocol.Session) bool {
 	return os.SameFile(ours, theirs)
 }
 
-// applyOptions records the agent's options that the flags change.
-func (s *submission) applyOptions(ctx context.Context, c *client.Client, session protocol.Session, permissions protocol.Permissions) error {
-	if cmp.Or(s.mode, session.Mode) == session.Mode && cmp.Or(s.model, session.Model) == session.Model &&
-		cmp.Or(permissions, session.Permissions) == session.Permissions {
-		return nil
+// prepare records the options that the flags change and the files to attach, and returns the message.
+func (s *submission) prepare(ctx context.Context, c *client.Client, session protocol.Session, permissions protocol.Permissions) (protocol.SubmitInput, error) {
+	message, err := s.message(session)
+	if err == nil {
+		err = s.readAttachments(session.Cwd)
 	}
-	_, err := c.UpdateSession(ctx, protocol.SessionUpdateInput{SessionID: session.SessionID, Mode: s.mode, Model: s.model, Permissions: permissions})
-	return err
+	if update, changes := s.settings.Update(session); err == nil && (changes || cmp.Or(permissions, session.Permissions) != session.Permissions) {
+		update.Permissions = permissions
+		_, err = c.UpdateSession(ctx, update)
+	}
+	if err == nil {
+		err = s.storeAttachments(ctx, c, &message)
+	}
+	return message, err
 }
 
 // message builds the request for a session.
@@ -212,15 +230,14 @@ func (s *submission) message(session protocol.Session) (in protocol.SubmitInput,
 	if in.Content, err = compose.Content(kind, text); err != nil {
 		return in, err
 	}
-	for _, file := range s.attach {
-		attachment, err := newAttachment(s.App, session, file)
-		if err != nil {
-			return in, err
-		}
-		in.Content.Attachments = append(in.Content.Attachments, attachment)
-	}
-	if !s.sessionEnv {
-		in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), s.agentOf(session))
+	switch pinned := !s.chosenEnv && compose.EnvIsPinned(session); {
+	case pinned && kind != protocol.BackendACP && !s.quiet:
+		s.Notef("%s has its own environment, from 'session update' (--session-env=false uses yours)", format.SessionLabel(session))
+	case pinned || s.sessionEnv:
+	case s.agentName != "":
+		in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), s.agent)
+	default: // lest a revive lose the variables of the agent's configuration
+		in.Env = agentlist.WithVariables(compose.CallerEnv(s.App), agentlist.OfSession(s.App, session))
 	}
 
 	var preamble string
@@ -241,16 +258,4 @@ func (s *submission) message(session protocol.Session) (in protocol.SubmitInput,
 	compose.DropBinaryValues(s.App, in.Env)
 	in.Content = compose.WithPreamble(preamble, in.Content)
 	return in, nil
-}
-
-// agentOf finds a session's agent even without --agent, lest a revive lose the variables of its configuration.
-func (s *submission) agentOf(session protocol.Session) agentlist.Agent {
-	if s.agentName == "" && s.SSH == "" && session.Backend.Kind == protocol.BackendACP {
-		agents, _ := agentlist.Local(s.App) // a mistake in the file is for the commands that need it to report
-		agents = slices.DeleteFunc(agents, func(k agentlist.Agent) bool { return !slices.Equal(k.Command, session.Backend.Command) })
-		if len(agents) == 1 {
-			return agents[0]
-		}
-	}
-	return s.agent
 }

@@ -42,10 +42,7 @@ back what is queued behind it, make the session with 'session create' first.`,
 			if err != nil {
 				return err
 			}
-			message, err := s.message(session)
-			if err == nil {
-				err = s.applyOptions(ctx, c, session, s.permissions)
-			}
+			message, err := s.prepare(ctx, c, session, s.permissions)
 			if err != nil {
 				return err
 			}

@@ -20,6 +20,7 @@ var Commands = []app.Command{
 	{Path: "session create", Build: sessionCreateCommand},
 	{Path: "session kill", Build: sessionKillCommand},
 	{Path: "session list", Build: sessionListCommand},
+	{Path: "session login", Build: sessionLoginCommand},
 	{Path: "session park", Build: sessionParkCommand},
 	{Path: "session prune", Build: sessionPruneCommand},
 	{Path: "session remove", Build: sessionRemoveCommand},

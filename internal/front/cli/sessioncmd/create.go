@@ -3,16 +3,13 @@ package sessioncmd
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
@@ -22,18 +19,15 @@ import (
 
 // newSession collects the flags of session create.
 type newSession struct {
-	in        protocol.SessionCreateInput
-	backend   protocol.Backend
-	options   changeableOptions
-	agent     string
-	parent    string
-	timeoutMs *int64
-	env       protocol.Env
-	cleanEnv  bool
+	in      protocol.SessionCreateInput
+	backend protocol.Backend
+	options changeableOptions
+	agent   string
+	parent  string
 }
 
 func sessionCreateCommand(a *app.App) *cobra.Command {
-	n := &newSession{env: protocol.Env{}}
+	n := &newSession{}
 	cmd := &cobra.Command{
 		Use:   "create [NAME] [flags] [-- PROGRAM [ARG...]]",
 		Short: "Create a session",
@@ -75,6 +69,7 @@ The session keeps your environment, for messages that bring none.`,
 				}
 				n.in.ParentSessionID = parent.SessionID
 			}
+			n.options.settings.Create(a, c, &n.in)
 			session, err := c.CreateSession(ctx, n.in)
 			if err != nil {
 				return err
@@ -97,15 +92,7 @@ func (n *newSession) addFlags(cmd *cobra.Command) {
 	flagval.Directory(cmd, &n.in.Cwd, "the `DIR` in which its turns run (default: this one)")
 	flagval.Choice(cmd, &n.backend.Kind, "backend", "the `KIND`: shell, exec, acp or external")
 	flags.BoolVar(&n.backend.Steerable, "steerable", false, "keep a command's stdin open, for 'steer'")
-	flags.VarP(flagval.Func(n.setVariable), "env", "e", "set a variable, as `NAME=VALUE`; may be repeated")
-	flags.BoolVar(&n.cleanEnv, "clean-env", false, "keep no variables but those of --env")
-	flagval.Millis(cmd, &n.timeoutMs, "turn-timeout", "fail a turn that runs for longer than this `TIME`")
 	flagval.Millis(cmd, &n.in.StopGraceMs, "stop-grace", "the `TIME` from SIGTERM to SIGKILL (default 3s)")
-	flags.Var(flagval.Func(func(s string) error {
-		size, err := flagval.ParseSize(s)
-		n.in.MaxOutputBytes = &size
-		return err
-	}), "max-output", "the `SIZE` of output to keep of a turn (default 256M)")
 	flags.StringVar(&n.parent, "parent", "", "make it a subagent of this `SESSION`")
 	flags.BoolVar(&n.in.HubTools, "hub-tools", false, "give the agent tools for mail, channels and tasks")
 	flags.Var(flagval.Func(n.addMCPServer), "mcp-server", "give the agent an MCP `SERVER`: NAME=COMMAND, NAME=URL, or ACP's JSON; may be repeated")
@@ -113,14 +100,6 @@ func (n *newSession) addFlags(cmd *cobra.Command) {
 		"outbound-to", "it may write only to names that match a `GLOB`; may be repeated; '' is nobody")
 	flags.Var(n.accessRule(func(a *protocol.Access) *[]string { return &a.InboundFrom }),
 		"inbound-from", "it hears only from names that match a `GLOB`; may be repeated; '' is nobody")
-}
-
-func (n *newSession) setVariable(s string) error {
-	name, value, ok := strings.Cut(s, "=")
-	if n.env[name] = value; !ok || name == "" {
-		return errors.New("write NAME=VALUE")
-	}
-	return nil
 }
 
 func (n *newSession) addMCPServer(s string) error {
@@ -156,10 +135,10 @@ func (n *newSession) accessRule(field func(*protocol.Access) *[]string) flagval.
 // complete turns the flags into the request, all but what needs a host.
 func (n *newSession) complete(cmd *cobra.Command, a *app.App) (err error) {
 	in, o := &n.in, n.options
-	in.OnFailure, in.Permissions, in.IdleTTLMs, in.Mode, in.Model = o.onFailure, o.permissions, o.idleTTLMs, o.mode, o.model
+	in.OnFailure, in.Permissions, in.IdleTTLMs, in.MaxOutputBytes = o.onFailure, o.permissions, o.idleTTLMs, o.maxOutputBytes
 	in.Hooks, in.HookBudgetMs, in.Backend = o.hookList(), o.hookBudgetMs, &n.backend
-	if n.timeoutMs != nil {
-		in.TurnTimeoutMs = *n.timeoutMs
+	if o.turnTimeoutMs != nil {
+		in.TurnTimeoutMs = *o.turnTimeoutMs
 	}
 	if in.Cwd, err = a.Directory(in.Cwd); err != nil {
 		return err
@@ -168,16 +147,12 @@ func (n *newSession) complete(cmd *cobra.Command, a *app.App) (err error) {
 		return err
 	}
 
-	if in.Env = compose.CallerEnv(a); n.cleanEnv {
-		in.Env = protocol.Env{}
-	} else if in.Env == nil && len(n.env) > 0 {
-		return app.Usagef("with --ssh, --env would be the whole environment; add --clean-env if you mean that")
-	}
+	var agent agentlist.Agent
 	switch {
 	case n.agent != "" && (len(n.backend.Command) > 0 || cmp.Or(n.backend.Kind, protocol.BackendACP) != protocol.BackendACP):
 		return app.Usagef("--agent chooses the backend and its program; give it alone, or give --backend acp -- PROGRAM")
 	case n.agent != "":
-		agent, err := agentlist.Find(cmd.Context(), a, n.agent)
+		agent, err = agentlist.Find(cmd.Context(), a, n.agent)
 		if err == nil {
 			err = agent.RequireInstalled()
 		}
@@ -185,7 +160,6 @@ func (n *newSession) complete(cmd *cobra.Command, a *app.App) (err error) {
 			return err
 		}
 		n.backend.Kind, n.backend.Command = protocol.BackendACP, agent.Command
-		in.Env = agentlist.WithVariables(in.Env, agent)
 	case len(n.backend.Command) > 0:
 		n.backend.Kind = cmp.Or(n.backend.Kind, protocol.BackendExec)
 	case n.backend.Kind == protocol.BackendExec || n.backend.Kind == protocol.BackendACP:
@@ -193,10 +167,8 @@ func (n *newSession) complete(cmd *cobra.Command, a *app.App) (err error) {
 	default:
 		n.backend.Kind, n.backend.Command = cmp.Or(n.backend.Kind, protocol.BackendShell), nil
 	}
-	maps.Copy(in.Env, n.env)
-	compose.DropBinaryValues(a, in.Env)
-	if n.backend.Kind == protocol.BackendExternal {
+	if in.Env, err = o.env.environment(a, agent); n.backend.Kind == protocol.BackendExternal {
 		in.Env = nil // nothing would ever use these secrets
 	}
-	return nil
+	return err
 }

@@ -5,11 +5,14 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 func sessionListCommand(a *app.App) *cobra.Command {
+	var archived bool
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
@@ -26,10 +29,17 @@ func sessionListCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var hidden int
+			if !archived {
+				summaries, hidden = lookup.WithoutArchived(summaries)
+			}
 			source.NoteStalled(a, src, summaries...)
 			switch {
 			case a.JSON:
 				return app.PrintJSONLines(a, summaries)
+			case len(summaries) == 0 && hidden > 0:
+				a.Notef("every session is archived; --archived lists them")
+				return nil
 			case len(summaries) == 0:
 				a.Notef("there are no sessions; 'run' and 'session create' make them")
 				return nil
@@ -40,8 +50,14 @@ func sessionListCommand(a *app.App) *cobra.Command {
 				if s.Turn != nil {
 					last, _ = source.TurnProgress(src, *s.Turn)
 				}
+				state := string(s.Session.State)
+				if s.Session.Archived {
+					state += ", archived"
+				} else if s.Asking != "" && s.Session.State != protocol.StateRunning {
+					state += ", asking"
+				}
 				table.Row(format.ShortID(s.Session.SessionID), s.Session.Name, string(s.Session.Backend.Kind),
-					string(s.Session.State), format.QueueState(s.Queued, s.PausedBy), last, s.Session.Cwd)
+					state, format.QueueState(s.Queued, s.PausedBy), last, s.Session.Cwd)
 			}
 			table.KeepWhole(1)
 			return a.PrintTable(table)
@@ -49,5 +65,6 @@ func sessionListCommand(a *app.App) *cobra.Command {
 	}
 	a.SSHFlag(cmd)
 	a.JSONFlag(cmd)
+	cmd.Flags().BoolVar(&archived, "archived", false, "list archived sessions too")
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/settings"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -17,10 +18,13 @@ type changeableOptions struct {
 	onFailure    protocol.OnFailure
 	permissions  protocol.Permissions
 	idleTTLMs    *int64
-	mode, model  string
+	settings     settings.Settings
+	env          envOptions
 	hooks        []protocol.Hook
 	noHooks      bool
 	hookBudgetMs *int64
+
+	turnTimeoutMs, maxOutputBytes *int64
 }
 
 func (o *changeableOptions) addFlags(cmd *cobra.Command) {
@@ -28,11 +32,18 @@ func (o *changeableOptions) addFlags(cmd *cobra.Command) {
 	flagval.Choice(cmd, &o.onFailure, "on-failure", "the queue's `REACTION` to a failed turn: pause, the default of 'session create', or continue")
 	flagval.Choice(cmd, &o.permissions, "permissions", "the `ANSWER` to the agent's requests: ask, as for a new session, allow or deny")
 	flagval.Millis(cmd, &o.idleTTLMs, "idle-ttl", "park the agent after this idle `TIME`; 0 is never")
-	flags.StringVar(&o.mode, "mode", "", "the agent's `MODE` (see 'session show')")
-	flags.StringVar(&o.model, "model", "", "the agent's `MODEL` (see 'session show')")
+	o.settings.AddFlags(cmd)
+	o.env.addFlags(cmd)
+	flagval.Millis(cmd, &o.turnTimeoutMs, "turn-timeout", "fail a turn that runs for longer than this `TIME`; 0 is never")
+	flags.Var(flagval.Func(func(s string) error {
+		size, err := flagval.ParseSize(s)
+		o.maxOutputBytes = &size
+		return err
+	}), "max-output", "the `SIZE` of output to keep of a turn (256M for a new session)")
 	flags.Var(o.hookFlag(), "hook", "run `NAME=COMMAND` at each turn's start and stop; may be repeated")
 	flags.Var(o.hookFlag(protocol.PhaseStart), "start-hook", "run `NAME=COMMAND` at each turn's start only")
 	flags.Var(o.hookFlag(protocol.PhaseStop), "stop-hook", "run `NAME=COMMAND` at each turn's stop only")
+	flags.Var(o.hookFlag(protocol.PhaseWaiting), "waiting-hook", "run `NAME=COMMAND` when the agent asks what a person must answer")
 	flags.BoolVar(&o.noHooks, "no-hooks", false, "have no hooks, not even the config file's")
 	flagval.Millis(cmd, &o.hookBudgetMs, "hook-budget", "the `TIME` that a phase's hooks share (3s for a new session)")
 }

@@ -2,6 +2,7 @@ package sessioncmd
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -60,19 +60,38 @@ func (t *factTable) addState(snapshot protocol.Snapshot) {
 	s := snapshot.Session
 	t.add("id", s.SessionID)
 	t.add("name", s.Name)
+	t.add("title", s.Title)
 	t.add("backend", format.Backend(s.Backend))
 	t.add("directory", s.Cwd)
 	t.add("created", format.Ago(s.CreatedAt))
 	t.add("state", string(s.State))
+	if s.Archived {
+		t.add("archived", "yes")
+	}
 	t.add("queue", format.QueueState(snapshot.Queue.Len(), snapshot.Queue.PausedBy))
 	if turn := snapshot.Turn; turn != nil {
 		t.add("last turn", format.ShortID(turn.TurnID)+" "+format.TurnState(*turn), turn.Message)
 	}
-	for _, question := range snapshot.Interactions {
-		call := toolcall.Of(question)
-		title, detail := call.Title, call.Input()
-		t.add("asks to", format.ShortID(question.InteractionID)+" "+title, detail, format.Options(question))
+	for _, request := range snapshot.OpenInteractions() {
+		title, details := format.Request(request)
+		label, options := "asks to", format.Options(request)
+		if request.Kind == protocol.InteractionQuestion {
+			label, options = "asks", ""
+		}
+		t.add(label, format.ShortID(request.InteractionID)+" "+title)
+		for _, line := range details {
+			t.Row("", "| "+line)
+		}
+		t.add("", options)
 	}
+	t.add("metadata", pairLabels(s.Metadata, func(key string) string { return s.Metadata[key] })...)
+}
+
+func pairLabels[V any](pairs map[string]V, valueOf func(string) string) (labels []string) {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		labels = append(labels, key+"="+valueOf(key))
+	}
+	return labels
 }
 
 func (t *factTable) addOptions(s protocol.Session) {
@@ -111,13 +130,44 @@ func (t *factTable) addAgent(s protocol.Session) {
 	}
 	t.add("mode", s.Mode)
 	t.add("model", s.Model)
+	t.add("config", pairLabels(s.Config, s.Config.Get)...)
+	t.add("auth method", s.AuthMethod)
+	if s.Questions {
+		t.add("questions", "yes")
+	}
 	if s.Agent == nil {
-		t.add("agent", "not started yet; 'session revive' starts it, to list its modes and models")
+		t.add("agent", "not started yet; 'session revive' starts it, to list its modes, models and options")
 		return
 	}
 	t.add("agent", strings.TrimSpace(s.Agent.Name+" "+s.Agent.Version))
-	t.add("modes", choiceLabels(s.Agent.Modes, s.Agent.Mode)...)
-	t.add("models", choiceLabels(s.Agent.Models, s.Agent.Model)...)
+	t.add("agent's title", s.Agent.Title)
+	if usage := s.Agent.Usage; usage != nil {
+		t.add("context", fmt.Sprintf("%d of %d tokens", usage.Used, usage.Size))
+		t.add("cost so far", format.Cost(usage.Cost))
+	}
+	t.addOffers(s.Agent)
+}
+
+func (t *factTable) addOffers(agent *protocol.AgentInfo) {
+	t.add("modes", choiceLabels(agent.Modes, agent.Mode)...)
+	t.add("models", choiceLabels(agent.Models, agent.Model)...)
+	var options, commands, logins []string
+	for _, option := range agent.Options {
+		// The modes and the models are options too, and may be many.
+		if option.Category == "mode" && len(agent.Modes) > 0 || option.Category == "model" && len(agent.Models) > 0 {
+			continue
+		}
+		options = append(options, fmt.Sprintf("%s=%s (%s: %s)", option.ID, option.Current(), option.Name, strings.Join(option.Offered(), ", ")))
+	}
+	for _, command := range agent.Commands {
+		commands = append(commands, strings.TrimSpace("/"+command.Name+"  "+termtext.Excerpt(command.Description, format.ExcerptWidth)))
+	}
+	for _, method := range agent.AuthMethods {
+		logins = append(logins, method.ID+"  "+format.AuthMethod(method))
+	}
+	t.add("options", options...)
+	t.add("commands", commands...)
+	t.add("ways to log in", logins...)
 }
 
 // choiceLabels marks the choice in effect with a star.

@@ -7,33 +7,66 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
+// sessionUpdate collects the flags of session update.
+type sessionUpdate struct {
+	changeableOptions
+	name, cwd                      string
+	archive, unarchive, refreshEnv bool
+}
+
 func sessionUpdateCommand(a *app.App) *cobra.Command {
-	var o changeableOptions
+	var u sessionUpdate
 	cmd := &cobra.Command{
 		Use:   "update [SESSION]",
-		Short: "Change a session's options",
+		Short: "Rename, move or archive a session, or change its options",
 		Long: `Change the options that are given, and keep the others. Any hook flag replaces
-all of the session's hooks; a running turn keeps those that it started with.`,
-		Example: `  runtime-host session update reviewer --mode plan --permissions deny
-  runtime-host session update build --no-hooks`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if reflect.ValueOf(o).IsZero() {
+all of the session's hooks; a running turn keeps those that it started with.
+
+--env, --clean-env and --refresh-env replace the whole environment, as
+'session create' makes it: yours, with --env on top. From then on 'run' and
+'submit' leave theirs behind, so that an old key in some shell can't come back.
+
+A new directory or environment holds from the next turn, which restarts a live
+agent and resumes its conversation.`,
+		Example: `  runtime-host session update reviewer --mode plan --config effort=high
+  runtime-host session update reviewer --env API_KEY="$NEW_KEY"
+  runtime-host session update build --name old-build --archive`,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			switch {
+			case reflect.ValueOf(u).IsZero():
 				return app.Usagef("there is nothing to change; give an option such as --on-failure")
+			case u.archive && u.unarchive:
+				return app.Usagef("--archive and --unarchive undo each other; give one")
+			case u.refreshEnv && (a.SSH != "" || u.env.clean):
+				return app.Usagef("--refresh-env takes your environment, which --ssh and --clean-env leave behind; give --clean-env with --env")
+			case u.cwd != "":
+				if u.cwd, err = a.Directory(u.cwd); err != nil {
+					return err
+				}
 			}
-			a.WantsAgent = o.permissions != "" || o.idleTTLMs != nil || o.mode != "" || o.model != ""
+			if err := app.RequireUTF8(u.name, u.cwd); err != nil {
+				return err
+			}
+			a.WantsAgent = u.permissions != "" || u.idleTTLMs != nil || u.settings.ForAgent() || cmd.Flag("questions").Changed || u.replacesEnv()
 			return target.ChangeSession(cmd.Context(), a, func(ctx context.Context, c *client.Client, session protocol.Session) error {
-				session, err := c.UpdateSession(ctx, protocol.SessionUpdateInput{
-					SessionID: session.SessionID, OnFailure: o.onFailure, Permissions: o.permissions, IdleTTLMs: o.idleTTLMs,
-					Hooks: o.hookList(), HookBudgetMs: o.hookBudgetMs, Mode: o.mode, Model: o.model,
-				})
+				in, err := u.request(a, session)
+				if err == nil {
+					session, err = c.UpdateSession(ctx, in)
+				}
 				if err != nil {
 					return err
+				}
+				if in.Env != nil {
+					noteNewEnv(ctx, a, c, session)
 				}
 				return a.PrintResult(session, "updated %s", format.SessionLabel(session))
 			})
@@ -41,6 +74,38 @@ all of the session's hooks; a running turn keeps those that it started with.`,
 	}
 	target.Argument(a, cmd)
 	a.JSONFlag(cmd)
-	o.addFlags(cmd)
+	u.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.Var(flagval.NonEmpty(&u.name), "name", "its new `NAME`")
+	flagval.Directory(cmd, &u.cwd, "the `DIR` in which its turns run")
+	flags.BoolVar(&u.archive, "archive", false, "park its agent and hide it from lists, until its next message")
+	flags.BoolVar(&u.unarchive, "unarchive", false, "show it in lists again")
+	flags.BoolVar(&u.refreshEnv, "refresh-env", false, "replace its environment with yours")
 	return cmd
+}
+
+func (u *sessionUpdate) replacesEnv() bool {
+	return u.refreshEnv || u.env.clean || u.env.variables != nil
+}
+
+func (u *sessionUpdate) request(a *app.App, session protocol.Session) (in protocol.SessionUpdateInput, err error) {
+	in, _ = u.settings.Update(session)
+	in.Name, in.Cwd, in.OnFailure, in.Permissions, in.IdleTTLMs = u.name, u.cwd, u.onFailure, u.permissions, u.idleTTLMs
+	in.Hooks, in.HookBudgetMs, in.TurnTimeoutMs, in.MaxOutputBytes = u.hookList(), u.hookBudgetMs, u.turnTimeoutMs, u.maxOutputBytes
+	if u.archive || u.unarchive {
+		in.Archived = &u.archive
+	}
+	if u.replacesEnv() {
+		in.Env, err = u.env.environment(a, agentlist.OfSession(a, session))
+		compose.PinEnv(&in)
+	}
+	return in, err
+}
+
+func noteNewEnv(ctx context.Context, a *app.App, c *client.Client, session protocol.Session) {
+	a.Notef("the whole environment is replaced, and from now on 'run' and 'submit' use it instead of theirs")
+	if now, _ := c.QuerySession(ctx, session.SessionID); now.Queue.Len() > 0 { // the update stands either way
+		a.Notef("the queue holds %s, and one that brought an environment keeps it, as does an agent that it starts; '%s' lists them",
+			format.Count(now.Queue.Len(), "message"), a.CommandLine("queue", "list", format.SessionLabel(session)))
+	}
 }

@@ -29,6 +29,8 @@ type Agent struct {
 	Installed bool     `json:"installed"`
 	Tested    bool     `json:"tested"`
 	Install   string   `json:"install,omitzero"`
+	// Node is the oldest major version of Node.js that it runs on, if that is later than 20.
+	Node int `json:"node,omitzero"`
 	// Variables names what the config file adds to its environment.
 	Variables []string `json:"variables,omitzero"`
 
@@ -43,6 +45,9 @@ func (k Agent) RequireInstalled() error {
 	advice := "correct its command in the root's " + config.FileName
 	if k.Install != "" {
 		advice = "install it with: " + k.Install
+	}
+	if k.Node > 0 {
+		advice = fmt.Sprintf("it needs Node %d or later; %s", k.Node, advice)
 	}
 	return fmt.Errorf("the agent %s needs the program %s, which was not found; %s", k.Name, k.Command[0], advice)
 }
@@ -82,6 +87,18 @@ func Find(ctx context.Context, a *app.App, name string) (Agent, error) {
 	}
 	return Agent{}, app.Usagef("no agent is named %q; choose one of %s, or add [agents.NAME] to %s in the root",
 		name, strings.Join(agentNames(agents), ", "), config.FileName)
+}
+
+// OfSession finds a session's agent by its command, for the variables of its configuration. It is zero if there is none.
+func OfSession(a *app.App, session protocol.Session) Agent {
+	if a.SSH == "" && session.Backend.Kind == protocol.BackendACP {
+		agents, _ := Local(a) // a mistake in the file is for the commands that need it to report
+		agents = slices.DeleteFunc(agents, func(k Agent) bool { return !slices.Equal(k.Command, session.Backend.Command) })
+		if len(agents) == 1 {
+			return agents[0]
+		}
+	}
+	return Agent{}
 }
 
 // All lists the agents of the machine that the host is on.
@@ -124,7 +141,7 @@ func Local(a *app.App) ([]Agent, error) {
 		if err != nil {
 			return nil, err
 		}
-		agents = append(agents, Agent{name, agent.Command, isInstalled(agent), agent.Tested, agent.Install, slices.Sorted(maps.Keys(agent.Env)), agent.Env})
+		agents = append(agents, Agent{name, agent.Command, isInstalled(agent), agent.Tested, agent.Install, agent.Node, slices.Sorted(maps.Keys(agent.Env)), agent.Env})
 	}
 	return agents, nil
 }

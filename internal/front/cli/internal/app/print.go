@@ -83,3 +83,6 @@ func (a *App) CommandLine(words ...string) string {
 
 // IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// Interactive reports whether a person can be asked: on stderr, with the answer on stdin.
+func (a *App) Interactive() bool { return IsTerminal(a.Stdin) && IsTerminal(a.Stderr) }

@@ -8,18 +8,27 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// Question is a request for permission, and the session that it is in.
+// Question is a request for permission or a question, and the session that it is in.
 type Question struct {
 	protocol.Interaction
 	Session protocol.Session
 }
 
-// WaitingForUser lists the sessions whose turns wait for an answer.
-func WaitingForUser(summaries []protocol.Summary) (sessions []protocol.Session) {
+// Asking picks the sessions that wait for an answer, in a turn or between two.
+func Asking(summaries []protocol.Summary) (asking []protocol.Summary) {
 	for _, summary := range summaries {
-		if summary.Turn != nil && summary.Turn.Status == protocol.StatusWaitingForUser {
-			sessions = append(sessions, summary.Session)
+		// A host of the first release leaves Asking empty.
+		if summary.Asking != "" || summary.Turn != nil && summary.Turn.Status == protocol.StatusWaitingForUser {
+			asking = append(asking, summary)
 		}
+	}
+	return asking
+}
+
+// SessionsOf lists the sessions of summaries.
+func SessionsOf(summaries []protocol.Summary) (sessions []protocol.Session) {
+	for _, summary := range summaries {
+		sessions = append(sessions, summary.Session)
 	}
 	return sessions
 }
@@ -31,7 +40,7 @@ func Questions(ctx context.Context, src source.Source, sessions []protocol.Sessi
 		if err != nil && !errors.Is(err, protocol.ErrNotFound) {
 			return nil, err
 		}
-		for _, interaction := range snapshot.Interactions {
+		for _, interaction := range snapshot.OpenInteractions() {
 			questions = append(questions, Question{interaction, session})
 		}
 	}

@@ -58,3 +58,9 @@ func SessionAmong(a *app.App, sessions []protocol.Session, ref string) (protocol
 	}
 	return protocol.Session{}, NotFound("there is no session %q; %s", ref, advice)
 }
+
+// WithoutArchived leaves out the archived sessions, and counts them.
+func WithoutArchived(summaries []protocol.Summary) (rest []protocol.Summary, archived int) {
+	rest = slices.DeleteFunc(slices.Clone(summaries), func(s protocol.Summary) bool { return s.Session.Archived })
+	return rest, len(summaries) - len(rest)
+}

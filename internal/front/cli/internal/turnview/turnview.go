@@ -1,17 +1,22 @@
-// Package turnview prints the events of turns as they come.
+// Package turnview prints a conversation as its events come.
 package turnview
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"os"
+	"time"
 
+	"github.com/runtimehost/runtime-host/internal/formtext"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/protocol/conversation"
 )
+
+// limits keep the fold small: what is printed need not be kept.
+var limits = conversation.Limits{ItemBytes: 1 << 20, TurnBytes: 8 << 20, Turns: 2}
 
 // View shows what turns say and do: their output on the stream that it
 // came from, an agent's answer on stdout, and all else as remarks on stderr.
@@ -21,85 +26,163 @@ type View struct {
 	Raw bool
 	// Quiet leaves out the remarks that only inform.
 	Quiet bool
+	// Full adds where turns begin and end, what they ask, whole diffs and all of the agent's log.
+	Full bool
+	// Only, if set, is the id of the one turn to show.
+	Only string
 
-	inAnswer  bool // stdout last got an agent's text
-	toolCalls map[string]string
-	questions map[string]protocol.Interaction
-}
-
-type stream struct {
-	file     *os.File
-	terminal bool
-	midLine  bool
-}
-
-func (s *stream) write(data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
-	s.midLine = data[len(data)-1] != '\n'
-	_, err := s.file.Write(data)
-	return err
+	fold      *conversation.Fold
+	calls     map[string]*shownCall // by toolCallId
+	inAnswer  bool                  // stdout last got an agent's text
+	messageID string                // the agent's id for that text
+	lateTurn  string                // the latest turn that was marked as going on after its end
+	heldLog   []string
+	heardAt   time.Time
 }
 
 // New returns a view on the command's stdout and stderr.
 func New(a *app.App) *View {
 	return &View{
-		stdout:    stream{file: a.Stdout, terminal: app.IsTerminal(a.Stdout)},
-		stderr:    stream{file: a.Stderr, terminal: app.IsTerminal(a.Stderr)},
-		toolCalls: map[string]string{},
-		questions: map[string]protocol.Interaction{},
+		stdout: stream{file: a.Stdout, terminal: app.IsTerminal(a.Stdout)},
+		stderr: stream{file: a.Stderr, terminal: app.IsTerminal(a.Stderr)},
+		fold:   conversation.New("", limits),
+		calls:  map[string]*shownCall{},
 	}
 }
+
+// Join prepares for the events after a snapshot, which may be in the middle of a turn.
+func (v *View) Join(snapshot protocol.Snapshot) {
+	if snapshot.Turn != nil {
+		v.fold.Load(protocol.ConversationReadResult{Turns: []protocol.ConversationTurn{{Turn: *snapshot.Turn}}, Seq: snapshot.Seq})
+	}
+}
+
+// Settled reports whether nothing more can come for a turn that has ended.
+func (v *View) Settled(turnID string) bool { return v.fold.Settled(turnID) }
 
 // Show prints an event. It returns an error only if output could not be written.
 func (v *View) Show(event protocol.Event) error {
 	switch b := event.Body.(type) {
 	case *protocol.Output:
-		return v.output(b)
-	case *protocol.OutputDropped:
-		v.Warn("%d bytes of output are left out here, since the turn passed its session's limit (--max-output)", b.Bytes)
-	case *protocol.SteeringMessage:
-		v.Inform("steered: %s", format.Content(b.Content))
-	case *protocol.ToolCall:
-		v.toolCall(b)
-	case *protocol.AgentUpdate:
-		if severity, text, ok := b.Notice(); ok && (!v.Quiet || severity == "error") {
-			v.Line(fmt.Sprintf("[%.20s] %s", cmp.Or(severity, "notice"), termtext.Excerpt(text, 1000)))
+		// The fold would copy a command's bytes and decode them as text.
+		if b.Stream == protocol.StreamStdout || b.Stream == protocol.StreamStderr {
+			return v.commandOutput(b)
 		}
-	case *protocol.InteractionOpened:
-		v.questions[b.Interaction.InteractionID] = b.Interaction
-	case *protocol.InteractionClosed:
-		v.answered(b)
+	case *protocol.AgentLog:
+		if v.shows(b.TurnID) {
+			v.agentLog(b)
+		}
 	case *protocol.HookFinished:
-		if b.Result != protocol.HookOK {
+		if b.Result != protocol.HookOK && v.shows(b.TurnID) {
 			v.Inform("the %s hook %s: %s", b.Phase, b.Name, cmp.Or(b.Message, string(b.Result)))
 		}
-	case *protocol.TurnEnded:
-		clear(v.toolCalls)
-		return v.EndAnswer()
+	}
+	_, progress := event.Body.(*protocol.ToolProgress) // not shown, and costly to read as an item
+	var err error
+	for _, change := range v.fold.Apply(event) {
+		if v.heardAt = time.Now(); !progress && v.shows(change.Turn.TurnID) {
+			err = cmp.Or(err, v.change(change))
+		}
+	}
+	return err
+}
+
+// CutShort shows the calls that were open when a turn's host died, before any host has recorded that.
+func (v *View) CutShort(turn protocol.Turn) {
+	turn.Status = protocol.StatusFailed
+	for _, change := range v.fold.Apply(protocol.Event{EventHeader: protocol.EventHeader{Seq: v.fold.Seq() + 1}, Body: &protocol.TurnEnded{Turn: turn}}) {
+		if change.Kind == conversation.ItemChanged && v.shows(turn.TurnID) {
+			_ = v.change(change) // a call writes only remarks
+		}
+	}
+}
+
+func (v *View) shows(turnID string) bool { return v.Only == "" || turnID == "" || turnID == v.Only }
+
+func (v *View) change(change conversation.Change) error {
+	if change.Kind == conversation.TurnChanged {
+		return v.turn(change.Turn)
+	}
+	item := change.Item()
+	if _, unseen := item.Body.(*protocol.ThoughtItem); item.Late && !unseen && v.lateTurn != change.Turn.TurnID {
+		v.lateTurn = change.Turn.TurnID
+		v.markTurn(change.Turn, "after its end:")
+	}
+	switch b := item.Body.(type) {
+	case *protocol.UserItem:
+		if b.Steering {
+			v.Inform("steered: %s", format.Content(b.Content))
+		} else {
+			clear(v.calls)
+			v.markTurn(change.Turn, format.Content(b.Content))
+		}
+	case *protocol.MessageItem:
+		return v.message(b, change.Text)
+	case *protocol.ToolItem:
+		if change.Kind != conversation.ItemGrew {
+			v.call(b, item.Cut)
+		}
+	case *protocol.QuestionItem:
+		v.question(b)
+	case *protocol.NoticeItem:
+		v.notice(b)
 	}
 	return nil
 }
 
-func (v *View) output(o *protocol.Output) error {
-	to, data := &v.stdout, o.Bytes()
-	switch o.Stream {
-	case protocol.StreamStdout:
-	case protocol.StreamStderr:
-		to = &v.stderr
-	case protocol.StreamMessage:
-		v.inAnswer = true
-	default:
+func (v *View) turn(turn protocol.Turn) error {
+	if !turn.Status.Ended() {
 		return nil
 	}
-	switch {
-	case to.terminal && v.inAnswer:
-		data = []byte(termtext.Text(string(data)))
-	case to.terminal && !v.Raw:
+	err := v.EndAnswer()
+	v.diffsOfOpenCalls(turn.TurnID)
+	state := format.TurnState(turn)
+	if turn.Message != "" {
+		state += ": " + turn.Message
+	}
+	v.markTurn(turn, state)
+	return err
+}
+
+func (v *View) markTurn(turn protocol.Turn, text string) {
+	if _ = v.EndAnswer(); v.Full { // the next output meets the same error
+		v.remark("turn "+format.ShortID(turn.TurnID), text)
+	}
+}
+
+// remark prints a tagged line, unless the view is quiet.
+func (v *View) remark(tag, text string) {
+	if !v.Quiet {
+		v.Line("[" + tag + "] " + text)
+	}
+}
+
+func (v *View) commandOutput(o *protocol.Output) error {
+	to, data := &v.stdout, o.Bytes()
+	if o.Stream == protocol.StreamStderr {
+		to = &v.stderr
+	}
+	if to.terminal && !v.Raw {
 		data = []byte(termtext.Plain(string(data)))
 	}
 	return to.write(data)
+}
+
+func (v *View) message(message *protocol.MessageItem, text string) error {
+	if message.AgentMessageID != v.messageID || message.Block != nil {
+		if err := v.EndAnswer(); err != nil {
+			return err
+		}
+	}
+	if message.Block != nil {
+		var block struct{ Type, Name, URI, MimeType string }
+		_ = json.Unmarshal(message.Block, &block) // a field of another type stays empty
+		v.remark(termtext.Excerpt(block.Type, 20), termtext.Excerpt(cmp.Or(block.URI, block.Name, block.MimeType), titleWidth))
+	}
+	if v.inAnswer, v.messageID = true, message.AgentMessageID; v.stdout.terminal {
+		text = termtext.Text(text)
+	}
+	return v.stdout.write([]byte(text))
 }
 
 // EndAnswer ends an agent's line, which agents leave open before a tool call and at the end.
@@ -111,67 +194,22 @@ func (v *View) EndAnswer() error {
 	return nil
 }
 
-// toolCall shows a call when its title is new, and when it fails.
-func (v *View) toolCall(call *protocol.ToolCall) {
+func (v *View) question(question *protocol.QuestionItem) {
 	_ = v.EndAnswer() // the next output meets the same error
-	shown := v.toolCalls[call.ToolCallID]
-	title := cmp.Or(call.Title, shown, call.Kind, call.ToolCallID)
-	v.toolCalls[call.ToolCallID] = title
 	switch {
-	case v.Quiet:
-	case call.Status == "failed":
-		v.Line("[tool failed] " + termtext.Excerpt(title, 200))
-	case title != shown:
-		v.Line("[tool] " + termtext.Excerpt(title, 200))
+	case question.Outcome != "":
+		v.remark("answer", termtext.Excerpt(question.Message, titleWidth)+": "+termtext.Excerpt(formtext.Answer(question), lineWidth))
+	case v.Full && !v.Quiet:
+		v.remark("question "+format.ShortID(question.InteractionID), question.Message)
+		v.quote(question.URL, everyLine)
 	}
 }
 
-func (v *View) answered(closed *protocol.InteractionClosed) {
-	question := v.questions[closed.InteractionID]
-	delete(v.questions, closed.InteractionID)
-	answer := cmp.Or(closed.OptionID, string(closed.Outcome))
-	for _, option := range question.Options {
-		if option.OptionID == closed.OptionID {
-			answer = option.Name
-		}
-	}
-	if title := toolcall.Of(question).Title; !v.Quiet {
-		v.Line(fmt.Sprintf("[permission] %s: %s", termtext.Excerpt(title, 200), answer))
-	}
-}
-
-// Inform prints a remark, unless the view is quiet.
-func (v *View) Inform(format string, args ...any) {
-	if !v.Quiet {
-		v.Warn(format, args...)
-	}
-}
-
-// Warn prints a remark, even if the view is quiet.
-func (v *View) Warn(format string, args ...any) {
-	v.Line("runtime-host: " + fmt.Sprintf(format, args...))
-}
-
-// Line prints any text as a line of its own on stderr.
-func (v *View) Line(text string) {
-	v.FreshLine()
-	_ = v.stderr.write([]byte(termtext.Line(text) + "\n")) // nowhere is left to report this
-}
-
-// OnTerminal reports whether remarks go to a terminal.
-func (v *View) OnTerminal() bool { return v.stderr.terminal }
-
-// Prompt prints trusted text on stderr, and leaves the line open for an answer.
-func (v *View) Prompt(text string) { _ = v.stderr.write([]byte(text)) }
-
-// NoteEcho records where the terminal's echo of typed input, which is not empty, left the cursor.
-func (v *View) NoteEcho(typed []byte) { v.stderr.midLine = typed[len(typed)-1] != '\n' }
-
-// FreshLine ends a line that output left open, so that a remark starts its own.
-func (v *View) FreshLine() {
-	shared := v.stdout.terminal && v.stderr.terminal
-	if v.stderr.midLine || shared && v.stdout.midLine {
-		_ = v.stderr.write([]byte{'\n'})
-		v.stdout.midLine = v.stdout.midLine && !shared
+func (v *View) notice(notice *protocol.NoticeItem) {
+	switch {
+	case notice.DroppedBytes > 0:
+		v.Warn("%d bytes of output are left out here, since the turn passed its session's limit (--max-output)", notice.DroppedBytes)
+	case !v.Quiet || notice.Severity == "error":
+		v.Line(fmt.Sprintf("[%.20s] %s", cmp.Or(notice.Severity, "notice"), termtext.Excerpt(notice.Text, lineWidth)))
 	}
 }

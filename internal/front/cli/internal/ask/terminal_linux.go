@@ -1,4 +1,4 @@
-package runcmd
+package ask
 
 import "golang.org/x/sys/unix"
 
