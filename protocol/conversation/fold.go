@@ -69,6 +69,14 @@ func (c Change) Item() protocol.Item {
 	return c.entry.current()
 }
 
+// ItemSeq is the item's Seq, at no cost. It is zero for [TurnChanged].
+func (c Change) ItemSeq() int64 {
+	if c.entry == nil {
+		return 0
+	}
+	return c.entry.item.Seq
+}
+
 // New returns the fold of no events. It ignores all before the first turn_admitted that it gets.
 func New(sessionID string, limits Limits) *Fold { return &Fold{sessionID: sessionID, limits: limits} }
 
