@@ -124,6 +124,48 @@ test("it says what was running, what was lost and what runs next, before and aft
   assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), 390);
 });
 
+test("an agent's turn shows its messages, calls, questions and cost, and the call that a crash cut off", async (t) => {
+  const machine = await started(t);
+  machine.call("session.create", { sessionId: crypto.randomUUID(), name: "old", cwd: machine.dir, questions: true, onFailure: "continue", backend: { kind: "acp", command: [agent] } });
+  const { sessionId } = machine.call("session.query", { name: "old" }).session;
+  const answer = async (subject, fields) => {
+    await machine.sees(sessionId, new RegExp(`interaction_opened.*${subject}`));
+    const snapshot = machine.call("session.query", { sessionId });
+    const [{ interactionId }] = [...(snapshot.interactions ?? []), ...(snapshot.lateInteractions ?? [])];
+    machine.call("interaction.answer", { sessionId, interactionId, ...fields });
+  };
+  const cost = 'update {"sessionUpdate":"usage_update","used":900,"size":8000,"cost":{"amount":0.25,"currency":"USD"}}';
+  const end = 'end {"usage":{"totalTokens":1200,"inputTokens":1000,"outputTokens":200}}';
+  machine.cli("submit", "-s", "old", `message a I will look.; message b Found it.; edit <i>main</i>.go; form; ${cost}; ${end}; ask Run the slow tests; say all green`);
+  await answer("main", { optionId: "yes" });
+  await answer("question", { optionId: "accept", content: { port: 8080 } });
+  await answer("slow tests", { optionId: "no" });
+  await machine.sees("old", /agent_update.*all green/);
+  machine.cli("submit", "-s", "old", "log quota is used up; await logged; fail no luck");
+  await machine.sees("old", /agent_log.*quota/);
+  writeFileSync(path.join(machine.dir, "logged"), "");
+  machine.cli("submit", "-s", "old", "say Building.; grow 200; hang");
+  await machine.sees("old", /tool_progress/);
+  machine.call("session.update", { sessionId, name: "fixer" });
+  await machine.end("SIGKILL");
+
+  const page = await open(t, machine.report());
+  await shot(page, "agent-cut");
+  await says(page, "#lost", "fixer", "Building.", "Cut off, and perhaps half done");
+  await says(page, "#detail .tool-item", "cut off", "line 000");
+  await page.locator("#list button", { hasText: "no luck" }).click();
+  await says(page, "#detail", "The agent's last log linesquota is used up");
+  await page.locator("#search").fill("+new");
+  await page.locator("#list button").click();
+  await shot(page, "agent");
+  assert.deepEqual((await page.locator("#detail .said").allTextContents()).slice(0, 2), ["I will look.", "Found it."]);
+  assert.deepEqual(await page.locator("#detail .tool-item .pill").allTextContents(), ["allowed, completed", "denied"]);
+  assert.deepEqual(await page.locator("#detail .removed, #detail .added").allTextContents(), ["-old\n", "+new\n"]);
+  await says(page, "#detail .question-item", "8080");
+  await says(page, "#detail", "+++ <i>main</i>.go", "After the turn", "all green", "1,200 (1,000 in, 200 out)", "0.25 USD");
+  await says(page, "#detail ul", "approval: Run the slow tests");
+});
+
 test("markup in names, messages and output stays text", async (t) => {
   const machine = await started(t);
   const name = `<img src=x onerror=alert(1)>"'&amp;`;

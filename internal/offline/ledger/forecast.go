@@ -49,7 +49,8 @@ func (s *Survey) Forecast(hub *Survey) (f Forecast) {
 	return f
 }
 
-func (f *Forecast) recover(state *session.State, owed []session.Message) {
+// recover returns the events that the next host will record first.
+func (f *Forecast) recover(state *session.State, owed []session.Message) []protocol.Event {
 	step := session.Step{State: state, Live: session.NewLive(state), Now: time.Now(), NewID: uuid.NewString}
 	step.Advance(false)
 	for state.Run != nil && state.Turn.Finalizing && len(state.Run.StopHooks) > 0 {
@@ -70,6 +71,7 @@ func (f *Forecast) recover(state *session.State, owed []session.Message) {
 			f.Retracts = append(f.Retracts, b.Retracted...)
 		}
 	}
+	return step.Events
 }
 
 // undeliveredBy lists what the hub recorded for this session and died before handing over.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -30,6 +31,10 @@ type Repair struct {
 	// The lost lines may have shown that work which now seems to wait has run.
 	// So that nothing runs twice, the queue is paused and an admitted turn cancelled.
 	Pauses, Cancels bool
+	// KeepsOptions is set if an update past the damage is still good, and is recorded again.
+	KeepsOptions bool
+	// LostName is the name that the session would get back, and that another has by now.
+	LostName string
 
 	closing storage.Batch
 }
@@ -48,6 +53,15 @@ func PlanRepair(s *Survey) (*Repair, error) {
 	}
 	state := s.State.Clone()
 	step := session.Step{State: state, Live: session.NewLive(state), Now: time.Now().UTC().Truncate(time.Microsecond), Epoch: uuid.NewString()}
+	update, err := r.planUpdate(damage.Position)
+	if err != nil {
+		return r, err
+	}
+	if update != nil {
+		e := protocol.Event{EventHeader: protocol.EventHeader{Seq: state.Seq + 1, At: step.Now, HostEpoch: step.Epoch}, Body: update}
+		state.Apply(e)
+		step.Events = append(step.Events, e)
+	}
 	if r.Pauses = state.Queue.Len() > 0 && state.Queue.PausedBy != protocol.PausedByUser; r.Pauses {
 		err = step.Pause()
 	}
@@ -58,6 +72,31 @@ func PlanRepair(s *Survey) (*Repair, error) {
 		err = cmp.Or(err, r.closing.Add(e.AppendJSON))
 	}
 	return r, err
+}
+
+// planUpdate carries the session's latest options over the cut. Else it would return to
+// secrets that have been deleted, and to a name that may be another session's.
+func (r *Repair) planUpdate(cut storage.Position) (*protocol.SessionUpdated, error) {
+	kept := r.State.Session
+	update := &protocol.SessionUpdated{Session: kept}
+	r.salvage(cut, func(line Line) bool { return line.Is("session_updated") }, func(e protocol.Event) {
+		if b, ok := e.Body.(*protocol.SessionUpdated); ok && b.Session.SessionID == kept.SessionID {
+			r.KeepsOptions, update.Session, update.SecretsRef = true, b.Session, cmp.Or(b.SecretsRef, update.SecretsRef)
+		}
+	})
+	s := &update.Session
+	s.State, s.Resident, s.Agent = kept.State, kept.Resident, kept.Agent
+	if r.KeepsOptions {
+		s.Archived = r.Session.Archived && r.State.Run == nil && r.State.Queue.Len() == 0
+	}
+	others, err := r.root.Sessions()
+	if s.Name != "" && slices.ContainsFunc(others, func(l Log) bool { return l.Session.Name == s.Name && l.Session.SessionID != s.SessionID }) {
+		r.LostName, s.Name = s.Name, ""
+	}
+	if !r.KeepsOptions && r.LostName == "" {
+		return nil, err
+	}
+	return update, err
 }
 
 // Apply carries the plan out, and returns the folder that holds what it took

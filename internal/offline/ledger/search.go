@@ -10,6 +10,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 const (
@@ -53,18 +54,31 @@ type Match struct {
 	// Line is safe for a terminal, and Line[Start:End] is its first match.
 	Line       string
 	Start, End int
+	// Part is the Kind of the item's [Words], if it is no message or output.
+	Part string
 }
 
 // Search passes on each line of the transcript that matches. Lines are searched
 // as a screen shows them: whole, wherever events cut them, and without colours.
 func (l Log) Search(pattern *regexp.Regexp, found func(Match) error) (End, error) {
-	s := &search{pattern: pattern, found: found, open: map[string]*openLine{}}
+	s := &search{pattern: pattern, found: found, open: map[string]*openLine{}, calls: map[int64]*callSearch{}}
 	end, err := l.Transcript(func(p Passage) error {
 		switch p.Kind {
 		case Asked, Steered:
+			if p.Kind == Asked {
+				s.finishLines() // late words may lack a line end
+			}
 			s.lines(p, termtext.Text(MessageText(p.Content)))
 		case Said:
+			if p.Begins && p.Stream == protocol.StreamMessage {
+				s.finishLines()
+			}
 			s.output(p)
+		case Streamed:
+			s.streamed(p)
+		case Whole:
+			s.finishLines()
+			s.item(p)
 		case Dropped, Ended:
 			s.finishLines()
 		}
@@ -78,7 +92,14 @@ type search struct {
 	pattern *regexp.Regexp
 	found   func(Match) error
 	err     error
-	open    map[string]*openLine // by stream
+	open    map[string]*openLine  // by stream
+	calls   map[int64]*callSearch // by the item's seq
+}
+
+func (s *search) report(m Match) {
+	if s.err == nil {
+		s.err = s.found(m)
+	}
 }
 
 // openLine is output whose line end has not come yet.
@@ -135,7 +156,7 @@ func (s *search) lines(p Passage, text string) (matched bool) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(line, "\n")
 		if at := s.pattern.FindStringIndex(line); at != nil && s.err == nil {
-			matched, s.err = true, s.found(Match{p, line, at[0], at[1]})
+			matched, s.err = true, s.found(Match{Passage: p, Line: line, Start: at[0], End: at[1]})
 		}
 	}
 	return matched

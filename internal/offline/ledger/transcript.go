@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
-	"github.com/runtimehost/runtime-host/storage"
+	"github.com/runtimehost/runtime-host/protocol/conversation"
 )
 
 // PassageKind says what a [Passage] is.
@@ -13,91 +15,149 @@ type PassageKind int
 
 // The kinds of passage.
 const (
-	Asked   PassageKind = iota // the message that started a turn
-	Steered                    // a message that was handed to a running turn
-	Said                       // a piece of output
-	Dropped                    // output past the session's limit
-	Ended                      // the turn's end
+	Asked    PassageKind = iota // the message that started a turn
+	Steered                     // a message that was handed to a running turn
+	Said                        // a piece of output, or of an agent's message
+	Thought                     // a piece of an agent's reasoning
+	Dropped                     // output past the session's limit
+	Whole                       // any other item, such as a tool call, as it last stood
+	Streamed                    // a piece of a call's output, out of order and before the call itself
+	Ended                       // the turn's end
 )
 
-// Passage is one step of a transcript: what a backend was given, or what it said.
+// Passage is one step of a transcript.
 type Passage struct {
-	Kind PassageKind
-	storage.Position
+	Kind   PassageKind
+	Seq    int64
 	At     time.Time
 	TurnID string
+	// Item is the fold's. For a piece, it has none of the text.
+	Item protocol.Item
 
 	// Set for a message.
 	MessageID string
 	Content   protocol.Content
 	From      *protocol.Sender
 
-	// Set for output. Text is cut between characters, and need not be UTF-8.
+	// Set for a piece. Text is cut between characters, and need not be UTF-8.
 	Stream, Text string
+	// Begins marks an item's first piece, and output with which a call starts over.
+	Begins       bool
 	DroppedBytes int64
+	// Early marks an item that could be held back no longer. It comes again if it changes.
+	Early bool
 
-	// Set for a turn's end.
-	Turn protocol.Turn
+	// Set for a turn's end. Foreseen says that its host died, and the next will record this.
+	Turn     protocol.Turn
+	Foreseen bool
 }
 
-// Transcript passes a session's transcript to visit, in order.
+// transcriptLimits let an item keep whatever one event can hold.
+var transcriptLimits = conversation.Limits{ItemBytes: 8 << 20, TurnBytes: 16 << 20, Turns: 8}
+
+// Transcript passes a session's conversation to visit, turn by turn and in the order of its items.
+// With no live host, what a crash left open is shown as the next host will end it.
 func (l Log) Transcript(visit func(Passage) error) (End, error) {
-	return l.Read(func(line Line) error {
+	t := &transcript{backlog: backlog{fold: conversation.New(l.Session.SessionID, transcriptLimits), visit: visit, items: map[int64]*heldPassage{}}}
+	var state session.State
+	end, err := l.Read(func(line Line) error {
 		e, err := line.Event()
 		if err != nil {
 			return err
 		}
-		p := Passage{Position: line.Position, At: e.At}
-		switch b := e.Body.(type) {
-		case *protocol.TurnAdmitted:
-			for _, source := range b.SourceMessages {
-				p.Kind, p.TurnID, p.MessageID, p.Content, p.From = Asked, b.TurnID, source.MessageID, source.Content, source.From
-				if err := visit(p); err != nil {
-					return err
-				}
-			}
-			return nil
-		case *protocol.SteeringMessage:
-			p.Kind, p.TurnID, p.MessageID, p.Content = Steered, b.TurnID, b.MessageID, b.Content
-		case *protocol.Output:
-			if !InTranscript(b.Stream) {
-				return nil
-			}
-			p.Kind, p.TurnID, p.Stream, p.Text = Said, b.TurnID, b.Stream, textOf(b)
-		case *protocol.OutputDropped:
-			p.Kind, p.TurnID, p.DroppedBytes = Dropped, b.TurnID, b.Bytes
-		case *protocol.TurnEnded:
-			p.Kind, p.TurnID, p.Turn = Ended, b.TurnID, b.Turn
-		default:
-			return nil
-		}
-		return visit(p)
+		state.Apply(e)
+		t.read += int64(len(line.JSON))
+		t.apply(e)
+		return t.release(false)
 	})
+	if err == nil && !l.root.Live {
+		t.foreseen = true
+		for _, e := range new(Forecast).recover(&state, nil) {
+			if _, admits := e.Body.(*protocol.TurnAdmitted); admits {
+				break
+			}
+			t.apply(e)
+		}
+	}
+	return end, cmp.Or(err, t.release(true))
+}
+
+// transcript turns the fold's changes into passages.
+type transcript struct {
+	backlog
+	foreseen bool
+}
+
+func (t *transcript) apply(e protocol.Event) {
+	// The fold says where output belongs. The text, which is most of a ledger, goes past it uncopied.
+	var text string
+	if o, ok := e.Body.(*protocol.Output); ok {
+		if text = o.Text; o.Base64 != "" {
+			text = string(o.Bytes())
+		}
+		if text != "" {
+			o.Text, o.Base64 = "…", ""
+		}
+	}
+	for _, change := range t.fold.Apply(e) {
+		p := Passage{Seq: e.Seq, At: e.At, TurnID: change.Turn.TurnID, Text: cmp.Or(text, change.Text), Begins: change.Kind == conversation.ItemAdded}
+		switch {
+		case change.Kind != conversation.TurnChanged:
+			t.addItem(p, change, e)
+		case change.Turn.Status.Ended():
+			p.Kind, p.Turn, p.Foreseen = Ended, change.Turn, t.foreseen
+			t.add(p)
+		}
+	}
+}
+
+func (t *transcript) addItem(p Passage, change conversation.Change, e protocol.Event) {
+	if _, progress := e.Body.(*protocol.ToolProgress); progress {
+		// Building a call anew for each line of its output would take quadratic time.
+		p.Item.Seq = change.ItemSeq()
+		t.addCall(p, change)
+		return
+	}
+	p.Item = change.Item()
+	switch b := p.Item.Body.(type) {
+	case *protocol.UserItem:
+		if p.Kind, p.MessageID, p.Content, p.From = Asked, b.MessageID, b.Content, b.From; b.Steering {
+			p.Kind = Steered
+		}
+	case *protocol.OutputItem:
+		p.Kind, p.Stream, b.Text = Said, b.Stream, ""
+	case *protocol.MessageItem:
+		if p.Kind, p.Stream, b.Text = Said, protocol.StreamMessage, ""; p.Text == "" {
+			p.Kind = Whole
+		}
+	case *protocol.ThoughtItem:
+		if p.Kind, p.Stream, b.Text = Thought, protocol.StreamThought, ""; p.Text == "" {
+			p.Kind = Whole
+		}
+	case *protocol.NoticeItem:
+		if p.Kind, p.DroppedBytes = Whole, b.DroppedBytes; b.DroppedBytes > 0 {
+			p.Kind = Dropped
+		}
+	case *protocol.ToolItem:
+		p.Begins = change.Kind != conversation.ItemGrew && strings.HasSuffix(p.Text, b.Output)
+		t.addCall(p, change)
+		return
+	default:
+		t.hold(p, change)
+		return
+	}
+	t.add(p)
+}
+
+func (t *transcript) addCall(p Passage, change conversation.Change) {
+	if p.Item.Body = nil; p.Text != "" {
+		p.Kind = Streamed
+		t.pass(p)
+	}
+	t.hold(p, change)
 }
 
 // InTranscript reports whether a transcript shows a stream. It leaves out an agent's thoughts and raw updates.
 func InTranscript(stream string) bool {
 	return stream == protocol.StreamStdout || stream == protocol.StreamStderr || stream == protocol.StreamMessage
-}
-
-func textOf(o *protocol.Output) string {
-	if o.Base64 == "" {
-		return o.Text
-	}
-	return string(o.Bytes())
-}
-
-// MessageText is all that a backend was given of a message, as lines.
-func MessageText(c protocol.Content) string {
-	var lines []string
-	for _, quote := range c.Quotes {
-		lines = append(lines, "> "+strings.ReplaceAll(quote.Text, "\n", "\n> "))
-	}
-	if c.Text != "" {
-		lines = append(lines, c.Text)
-	}
-	for _, attachment := range c.Attachments {
-		lines = append(lines, "[attachment] "+attachment.Ref.RelativePath)
-	}
-	return strings.Join(lines, "\n")
 }

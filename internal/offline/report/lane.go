@@ -8,7 +8,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
@@ -46,6 +46,7 @@ type lane struct {
 	lastSeq  map[*epoch]int64
 	torn     ledger.End
 	tail     outputTail
+	asking   map[string]*mark // by interaction id, while it is open
 }
 
 // message is a message that is queued, or that has left the queue.
@@ -80,7 +81,13 @@ type turn struct {
 	Marks    []*mark `json:"marks,omitzero"`
 
 	Output string `json:"output,omitzero"`
-	// Earlier says that Output is only the end of the turn's output.
+	// Items stand for Output in an agent's turn.
+	Items []*item `json:"items,omitzero"`
+	// Log is the end of what the agent wrote to stderr, if the turn failed.
+	Log   string               `json:"log,omitzero"`
+	Usage *protocol.TokenUsage `json:"usage,omitzero"`
+	Cost  *protocol.Cost       `json:"cost,omitzero"`
+	// Earlier says that Output or Items are only the end.
 	Earlier bool  `json:"earlier,omitzero"`
 	Dropped int64 `json:"dropped,omitzero"`
 	// Where is the file and line of turn_admitted, and WhereLast those of the turn's last event.
@@ -90,9 +97,10 @@ type turn struct {
 	epoch      *epoch // that started it
 	last       storage.Position
 	outputFrom storage.Position
+	itemBytes  int
 }
 
-// mark is steering, or an approval with its answer.
+// mark is steering, or an approval or a question with its answer.
 type mark struct {
 	Kind   string  `json:"kind"`
 	At     instant `json:"at"`
@@ -100,13 +108,17 @@ type mark struct {
 	Text   string  `json:"text"`
 	Answer string  `json:"answer,omitzero"`
 
-	question protocol.Interaction
+	// Waits is true while a live host can take an answer.
+	Waits bool `json:"waits,omitzero"`
+
+	options []protocol.InteractionOption
+	asker   *epoch
 }
 
 func newLane(log ledger.Log, r *Report) *lane {
 	return &lane{
 		ID: log.Session.SessionID, Name: termtext.Line(log.Label()), Backend: termtext.Line(string(log.Session.Backend.Kind)), Turns: []*turn{},
-		log: log, report: r, queuedAt: map[string]instant{}, lastSeq: map[*epoch]int64{},
+		log: log, report: r, queuedAt: map[string]instant{}, lastSeq: map[*epoch]int64{}, asking: map[string]*mark{},
 	}
 }
 
@@ -128,6 +140,16 @@ func (l *lane) observe(line ledger.Line, e protocol.Event) {
 			m.Left, m.ByRecovery = at, t != nil && t.Cut != "" && e.Mutation == nil
 			l.Retracted = newest(append(l.Retracted, &m))
 		}
+	case *protocol.InteractionOpened:
+		l.ask(b.Interaction, &mark{At: at, asker: host})
+	case *protocol.LateInteractionOpened:
+		l.ask(b.Interaction, &mark{At: at, asker: host})
+	case *protocol.InteractionClosed:
+		l.answer(b, at, host)
+	case *protocol.LateInteractionClosed:
+		l.answer(&b.InteractionClosed, at, host)
+	case *protocol.AgentLog:
+		l.addLog(b)
 	case *protocol.TurnAdmitted:
 		t = &turn{ID: termtext.Line(b.TurnID), Status: protocol.StatusAdmitted, Where: l.where(line.Position)}
 		t.Queued = at
@@ -150,24 +172,30 @@ func (l *lane) observeTurn(t *turn, line ledger.Line, e protocol.Event) {
 	at := instantOf(e.At)
 	switch b := e.Body.(type) {
 	case *protocol.Output:
-		if ledger.InTranscript(b.Stream) {
+		if ledger.InTranscript(b.Stream) && !l.isAgent() {
 			t.outputFrom, t.Earlier = l.tail.add(line)
 		}
 	case *protocol.OutputDropped:
 		t.Dropped += b.Bytes
 	case *protocol.SteeringMessage:
 		t.addMark(&mark{Kind: "steering", At: at, Text: l.takeMessage(b.MessageID, b.Content, nil, at).Text})
-	case *protocol.InteractionOpened:
-		title := toolcall.Of(b.Interaction).Title
-		b.Interaction.ToolCall = nil
-		t.addMark(&mark{Kind: "approval", At: at, Text: safeStart(title, leastText), question: b.Interaction})
-	case *protocol.InteractionClosed:
-		t.answer(b, at)
 	case *protocol.TurnFinalizing:
 		t.Finished = t.Cut == ""
 	case *protocol.TurnEnded:
 		t.conclude(b.Turn)
 		t.Ended = true
+	}
+}
+
+func (l *lane) isAgent() bool { return l.log.Session.Backend.Kind == protocol.BackendACP }
+
+// addLog also takes what follows a failure, since an agent's last words may come just after it.
+func (l *lane) addLog(log *protocol.AgentLog) {
+	if len(l.Turns) == 0 {
+		return
+	}
+	if t := l.Turns[len(l.Turns)-1]; !t.Ended || t.Status == protocol.StatusFailed {
+		t.Log = utf8cut.Tail(t.Log+strings.TrimSuffix(log.Text, "\n")+"\n", 2*mostLog)
 	}
 }
 
@@ -206,6 +234,9 @@ func (l *lane) finish(s *ledger.Survey) {
 	if !live {
 		l.torn = s.End
 	}
+	for _, m := range l.asking {
+		m.Waits = live
+	}
 	f, open := s.Forecast(l.report.hub), l.openTurn()
 	switch {
 	case open == nil:
@@ -239,6 +270,15 @@ func (t *turn) conclude(outcome protocol.Turn) {
 	t.Status, t.ExitCode, t.Signal = outcome.Status, outcome.ExitCode, outcome.Signal
 	t.Cause = termtext.Line(cmp.Or(string(outcome.FailureClass), string(outcome.AbortSource), strings.TrimPrefix(outcome.StopReason, "end_turn")))
 	t.Reason = safeStart(outcome.Message, mostText)
+	if outcome.Status != protocol.StatusFailed {
+		t.Log = ""
+	}
+	if t.Usage = outcome.Usage; t.Usage != nil {
+		t.Usage.Meta = nil
+	}
+	if cost := outcome.CostSoFar; cost != nil {
+		t.Cost = &protocol.Cost{Amount: cost.Amount, Currency: termtext.Excerpt(cost.Currency, 16)}
+	}
 }
 
 func (t *turn) addMark(m *mark) {
@@ -247,17 +287,28 @@ func (t *turn) addMark(m *mark) {
 	}
 }
 
-func (t *turn) answer(closed *protocol.InteractionClosed, at instant) {
-	for _, m := range t.Marks {
-		if m.question.InteractionID != closed.InteractionID || t.Cut != "" {
-			continue
-		}
-		m.Until, m.Answer = at, string(closed.Outcome)
-		for _, option := range m.question.Options {
-			if option.OptionID == closed.OptionID {
-				m.Answer = safeStart(option.Name, leastText)
-			}
-		}
-		m.question = protocol.Interaction{}
+func (l *lane) ask(asked protocol.Interaction, m *mark) {
+	m.Kind, m.Text, m.options = "approval", safeStart(asked.Subject(), leastText), asked.Options
+	if asked.Kind == protocol.InteractionQuestion {
+		m.Kind = "question"
 	}
+	for _, t := range slices.Backward(l.Turns) {
+		if t.ID == asked.TurnID {
+			t.addMark(m)
+			l.asking[asked.InteractionID] = m
+			return
+		}
+	}
+}
+
+func (l *lane) answer(closed *protocol.InteractionClosed, at instant, host *epoch) {
+	m := l.asking[closed.InteractionID]
+	if delete(l.asking, closed.InteractionID); m == nil || m.asker != host { // a later host only cancels it
+		return
+	}
+	m.Until, m.Answer = at, string(closed.Outcome)
+	if option, ok := (protocol.Interaction{Options: m.options}).OptionByID(closed.OptionID); ok {
+		m.Answer = safeStart(option.Name, leastText)
+	}
+	m.options = nil
 }

@@ -37,6 +37,8 @@ var (
 	timelineScript string
 	//go:embed page/summary.js
 	summaryScript string
+	//go:embed page/conversation.js
+	conversationScript string
 	//go:embed page/detail.js
 	detailScript string
 	//go:embed page/main.js
@@ -144,7 +146,7 @@ func (r *Report) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script := commonScript + scaleScript + paintScript + timelineScript + summaryScript + detailScript + mainScript
+	script := commonScript + scaleScript + paintScript + timelineScript + summaryScript + conversationScript + detailScript + mainScript
 	policy := fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 		policyHash(script), policyHash(style))
 	_, err = fmt.Fprintf(w, `<!doctype html>

@@ -17,6 +17,8 @@ const (
 	textBudget = 12 << 20
 	leastText  = 240
 	mostText   = 8 << 10
+	mostItems  = 64 << 10 // of an agent's turn, together
+	mostLog    = 2 << 10
 )
 
 // safeStart is the start of a text, with nothing in it that could hide or reorder other text.
@@ -60,12 +62,18 @@ func (r *Report) fillTexts() {
 				m.Text = safeStart(m.Text, share)
 			}
 		}
+		if l.isAgent() {
+			if err := l.readItems(min(max(textBudget/texts, leastText), mostItems)); !l.Damaged {
+				r.addFault(l.log, err)
+			}
+		}
 		for _, t := range l.Turns {
 			bytes := share
 			if t.Cut != "" {
 				bytes = mostText
 			}
 			t.Text, t.WhereLast = safeStart(t.Text, bytes), l.where(t.last)
+			t.Log = safeEnd(t.Log, min(bytes, mostLog))
 			if err := t.readOutput(l.log, bytes); err != nil {
 				t.Output = termtext.Line("(the output could not be read: " + l.log.Explain(err) + ")")
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/host/config"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
@@ -105,15 +106,20 @@ type unfinishedWork struct {
 	Message  string         `json:"message,omitzero"`
 	CutShort bool           `json:"cutShort"`
 	// EndsAs is how the next host will end the turn.
-	EndsAs    string            `json:"endsAs,omitzero"`
-	StopHooks []string          `json:"stopHooks,omitzero"`
-	Asks      int               `json:"asks,omitzero"`
-	Runs      messageSample     `json:"runs"`
-	Held      messageSample     `json:"held"`
-	Retracts  messageSample     `json:"retracts"`
-	PausedBy  protocol.PausedBy `json:"pausedBy,omitzero"`
+	EndsAs    string   `json:"endsAs,omitzero"`
+	StopHooks []string `json:"stopHooks,omitzero"`
+	Asks      int      `json:"asks,omitzero"`
+	// Asking is the subject of the first of those.
+	Asking string `json:"asking,omitzero"`
+	// Unanswered are the subjects of those that a crash left open, between turns too.
+	Unanswered []string          `json:"unanswered,omitzero"`
+	Runs       messageSample     `json:"runs"`
+	Held       messageSample     `json:"held"`
+	Retracts   messageSample     `json:"retracts"`
+	PausedBy   protocol.PausedBy `json:"pausedBy,omitzero"`
 
-	label string
+	label    string
+	question bool // what is asked first is no approval
 }
 
 type messageSample struct {
@@ -195,17 +201,27 @@ func (d *diagnosis) addSession(s, hub *ledger.Survey) {
 		work.Turn, work.CutShort = last, true
 	} else if work.Turn != nil && !d.Live {
 		work.CutShort, d.Crashed = true, true
-	} else if d.Live {
-		work.Asks = len(s.State.Interactions)
 	}
+	work.addInteractions(s.State.OpenInteractions(), d.Live)
 	if f.Ends != nil {
 		work.EndsAs = format.TurnState(*f.Ends)
 	}
 	if work.Turn != nil {
 		work.Message = messageExcerpt(s.LastMessage.Content, s.LastMessage.From)
 	}
-	if work.Turn != nil || work.PausedBy != "" || work.Runs.Count+work.Retracts.Count > 0 {
+	if work.Turn != nil || work.PausedBy != "" || work.Runs.Count+work.Retracts.Count+work.Asks+len(work.Unanswered) > 0 {
 		d.Sessions = append(d.Sessions, work)
+	}
+}
+
+func (w *unfinishedWork) addInteractions(open []protocol.Interaction, live bool) {
+	for i, asked := range open {
+		subject := termtext.Excerpt(asked.Subject(), format.ExcerptWidth)
+		if !live {
+			w.Unanswered = append(w.Unanswered, subject)
+		} else if i == 0 {
+			w.Asks, w.Asking, w.question = len(open), subject, asked.Kind == protocol.InteractionQuestion
+		}
 	}
 }
 
@@ -217,7 +233,9 @@ func (d *diagnosis) adviseOnWork(a *app.App) {
 			cutShort = true
 			d.advise("See how far the turn of "+work.label+" got. It is not run again unless you submit it again.", a.CommandLine("logs", "-s", work.label))
 		}
-		if work.Asks > 0 {
+		if work.question {
+			d.advise(work.label+" waits for an answer.", a.CommandLine("answer", "-s", work.label))
+		} else if work.Asks > 0 {
 			d.advise(work.label+" waits for an approval.", a.CommandLine("approve", "-s", work.label))
 		}
 		if work.Held.Count > 0 {

@@ -97,12 +97,16 @@ func (r *rootReader) printWork(d *diagnosis, work unfinishedWork) {
 		switch {
 		case work.EndsAs != "":
 			row("", "the next host ends it as %s", work.EndsAs)
-		case work.Asks > 0:
+		case work.Asks > 0 && !work.CutShort && !work.question:
 			row("", "it waits for %s", format.Count(work.Asks, "approval"))
 		case !d.Live || work.CutShort:
 			row("", "a later host ended it as %s", format.TurnState(*turn))
 		}
 	}
+	if work.Asks > 0 {
+		row("asks", "%s", work.Asking)
+	}
+	list("unanswered", messageSample{len(work.Unanswered), work.Unanswered[:min(len(work.Unanswered), 5)]})
 	if len(work.StopHooks) > 0 {
 		row("stop hooks", "the next host runs %s", strings.Join(work.StopHooks, ", "))
 	}

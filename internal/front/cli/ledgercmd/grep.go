@@ -24,7 +24,7 @@ func ledgerGrepCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "grep TEXT [SESSION]",
 		Short: "Find text in the transcripts",
-		Long: `Find text in the messages and output of every session, or of one.
+		Long: `Find text in the messages, output, tool calls and questions of every session, or of one.
 
 Each line that has it is printed after its session, its turn and its source.
 The exit code is 1 if there is none, or if a ledger is damaged.`,
@@ -84,6 +84,8 @@ func (r *rootReader) printMatch(log ledger.Log, m ledger.Match) error {
 		source = "steering"
 	case ledger.Said:
 		role, source = "assistant", strings.Replace(m.Stream, "message", "answer", 1)
+	case ledger.Whole, ledger.Streamed:
+		role, source = "assistant", m.Part
 	}
 	if r.JSON {
 		return r.jsonLine(compactJSON(struct {
@@ -92,9 +94,10 @@ func (r *rootReader) printMatch(log ledger.Log, m ledger.Match) error {
 			TurnID    string `json:"turnId"`
 			Role      string `json:"role"`
 			Stream    string `json:"stream,omitzero"`
+			Kind      string `json:"kind,omitzero"`
 			Seq       int64  `json:"seq"`
 			Text      string `json:"text"`
-		}{log.Session.SessionID, log.Session.Name, m.TurnID, role, m.Stream, m.Seq, m.Line}))
+		}{log.Session.SessionID, log.Session.Name, m.TurnID, role, m.Stream, m.Part, m.Seq, m.Line}))
 	}
 	from, to := max(0, m.Start-matchContext), min(len(m.Line), m.End+matchContext)
 	text := utf8cut.TrimPartialStart(utf8cut.TrimPartialEnd(m.Line[from:to]))

@@ -117,6 +117,12 @@ func (r *rootReader) printPlan(plan *ledger.Repair) {
 	if plan.IsHub() {
 		say("mail, posts and tasks from those lines are forgotten, and so are acknowledgements and reports")
 	}
+	if plan.KeepsOptions {
+		say("it keeps the session's latest name, options and environment")
+	}
+	if plan.LostName != "" {
+		say("it leaves the session without a name, since %q is now another's; 'session update -s %s --name NAME' gives it one", plan.LostName, format.ShortID(plan.Session.SessionID))
+	}
 	if plan.Cancels {
 		say("it cancels the admitted turn %s, which may have run already", format.ShortID(plan.State.Turn.TurnID))
 	}

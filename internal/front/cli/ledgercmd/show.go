@@ -15,7 +15,6 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
-	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -77,7 +76,11 @@ func describeLine(log ledger.Log, line ledger.Line) (head protocol.EventHeader, 
 		return head, "", "", err
 	}
 	detail = describeEvent(e, line.JSON)
-	if id := ledger.TurnOf(e); id != "" {
+	id := ledger.TurnOf(e)
+	if late, ok := e.Body.(*protocol.LateInteractionOpened); ok {
+		id = late.Interaction.TurnID
+	}
+	if id != "" {
 		detail = "turn " + format.ShortID(id) + "  " + detail
 	}
 	return e.EventHeader, e.Type(), detail, nil
@@ -106,11 +109,22 @@ func describeEvent(e protocol.Event, data []byte) string {
 		return format.Content(b.Content)
 	case *protocol.Output:
 		return b.Stream + ": " + termtext.Excerpt(string(b.Bytes()), eventWidth)
+	case *protocol.SessionUpdated:
+		return describeUpdate(b)
 	case *protocol.ToolCall:
 		return termtext.Excerpt(strings.TrimSpace(cmp.Or(b.Title, b.ToolCallID)+"  "+b.Status), eventWidth)
+	case *protocol.ToolProgress:
+		return describeProgress(b)
+	case *protocol.AgentLog:
+		return describeLog(b)
+	case *protocol.AgentStatus:
+		return describeStatus(b)
+	case *protocol.AgentNotification:
+		return termtext.Excerpt(strings.TrimSpace(b.Method+"  "+string(b.Params)), eventWidth)
 	case *protocol.InteractionOpened:
-		title := toolcall.Of(b.Interaction).Title
-		return format.ShortID(b.Interaction.InteractionID) + "  " + termtext.Excerpt(title, eventWidth)
+		return describeInteraction(b.Interaction)
+	case *protocol.LateInteractionOpened:
+		return describeInteraction(b.Interaction)
 	case *protocol.TurnStopping:
 		return string(b.AbortSource)
 	case *protocol.TurnFinalizing:
@@ -121,11 +135,31 @@ func describeEvent(e protocol.Event, data []byte) string {
 	return describeFields(data)
 }
 
+func describeUpdate(b *protocol.SessionUpdated) string {
+	s := b.Session
+	words := []string{format.SessionLabel(s) + " in " + s.Cwd}
+	if s.Archived {
+		words = append(words, "archived")
+	}
+	if b.SecretsRef != "" {
+		words = append(words, "a new environment")
+	}
+	options := struct {
+		Title       string               `json:"title,omitzero"`
+		Mode        string               `json:"mode,omitzero"`
+		Model       string               `json:"model,omitzero"`
+		Config      protocol.Config      `json:"config,omitzero"`
+		Permissions protocol.Permissions `json:"permissions"`
+		OnFailure   protocol.OnFailure   `json:"onFailure"`
+	}{s.Title, s.Mode, s.Model, s.Config, s.Permissions, s.OnFailure}
+	return strings.Join(words, ", ") + "  " + describeFields(compactJSON(options))
+}
+
 func outcomeWithReason(t protocol.Turn) string {
 	if t.Message == "" {
-		return format.TurnState(t)
+		return format.TurnState(t) + spentRemark(t)
 	}
-	return format.TurnState(t) + ": " + termtext.Excerpt(t.Message, eventWidth)
+	return format.TurnState(t) + spentRemark(t) + ": " + termtext.Excerpt(t.Message, eventWidth)
 }
 
 func messageExcerpt(content protocol.Content, from *protocol.Sender) string {

@@ -1,7 +1,6 @@
 package ledgercmd
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -16,28 +15,38 @@ import (
 
 func ledgerTranscriptCommand(a *app.App) *cobra.Command {
 	var choice logChoice
-	var markdown bool
+	var markdown, items bool
 	cmd := &cobra.Command{
 		Use:   "transcript [SESSION]",
 		Short: "Print what a session was given and what it said",
+		Long: `Print what a session was given and what it said, with an agent's tool calls,
+questions and plans. The default is this directory's session.
+
+--json has only the messages and the answers. --items has every item, as JSON.`,
 		Example: `  runtime-host ledger transcript build
-  runtime-host ledger transcript build --markdown > build.md`,
+  runtime-host ledger transcript build --markdown > build.md
+  runtime-host ledger transcript fix --items | jq 'select(.kind == "tool")'`,
 		RunE: func(*cobra.Command, []string) error {
 			if markdown && a.JSON {
 				return app.Usagef("--markdown and --json are different forms; keep one")
 			}
+			if markdown && items {
+				return app.Usagef("--markdown and --items are different forms; keep one")
+			}
 			return readLog(a, choice, func(r *rootReader, log ledger.Log) (ledger.End, error) {
-				var form transcriptForm = &plainTranscript{rootReader: r}
-				if a.JSON {
-					form = &jsonTranscript{rootReader: r}
-				} else if markdown {
+				var form transcriptForm
+				switch {
+				case items:
+					form = &itemTranscript{openJSON{rootReader: r}}
+				case a.JSON:
+					form = &jsonTranscript{openJSON: openJSON{rootReader: r}}
+				case markdown:
 					form = newMarkdownTranscript(r, log)
+				default:
+					form = &plainTranscript{rootReader: r}
 				}
 				defer form.endOutput()
 				return log.Transcript(func(p ledger.Passage) error {
-					if p.Kind != ledger.Said {
-						form.endOutput()
-					}
 					form.print(p)
 					_, err := r.out.Write(nil) // the writer remembers its first error
 					return err
@@ -48,6 +57,7 @@ func ledgerTranscriptCommand(a *app.App) *cobra.Command {
 	choice.argument(a, cmd)
 	a.JSONFlag(cmd)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown")
+	cmd.Flags().BoolVar(&items, "items", false, "print a line of JSON for each item and each turn's end")
 	return cmd
 }
 
@@ -58,54 +68,27 @@ type transcriptForm interface {
 	endOutput()
 }
 
-// jsonTranscript gives a line to each message, and to each stretch of output between them.
-type jsonTranscript struct {
-	*rootReader
-	open    bool
-	dropped int64
-}
-
-func (t *jsonTranscript) print(p ledger.Passage) {
-	switch p.Kind {
-	case ledger.Asked, ledger.Steered:
-		_ = t.jsonLine(compactJSON(struct {
-			Role      string           `json:"role"`
-			TurnID    string           `json:"turnId"`
-			MessageID string           `json:"messageId"`
-			Content   protocol.Content `json:"content"`
-		}{"user", p.TurnID, p.MessageID, p.Content}))
-	case ledger.Dropped:
-		t.dropped += p.DroppedBytes
-	case ledger.Said:
-		if !t.open {
-			t.jsonPart(fmt.Appendf(nil, `{"role":"assistant","turnId":%s,`, compactJSON(p.TurnID)))
-			if t.dropped > 0 {
-				fmt.Fprintf(t.out, `"droppedBytes":%d,`, t.dropped)
-			}
-			_, _ = t.out.WriteString(`"text":"`)
-			t.open, t.dropped = true, 0
-		}
-		quoted := compactJSON(p.Text)
-		t.jsonPart(quoted[1 : len(quoted)-1])
-	case ledger.Ended:
-		t.dropped = 0
-	}
-}
-
-func (t *jsonTranscript) endOutput() {
-	if t.open {
-		_, _ = t.out.WriteString("\"}\n")
-		t.open = false
-	}
-}
-
 // plainTranscript indents what was recorded, so that none of it can pass for a heading.
 type plainTranscript struct {
 	*rootReader
 	midLine, begun bool
+	afterAnswer    bool
+	late           lateness
 }
 
 func (t *plainTranscript) print(p ledger.Passage) {
+	if !forPeople(p) {
+		return
+	}
+	if p.Kind != ledger.Said || beginsAnswer(p) {
+		t.endOutput()
+	}
+	if t.late.begins(p) {
+		_ = t.line("after the turn:")
+	} else if beginsAnswer(p) && t.afterAnswer {
+		_ = t.out.WriteByte('\n')
+	}
+	t.afterAnswer = p.Kind == ledger.Said
 	switch p.Kind {
 	case ledger.Asked:
 		if t.begun {
@@ -113,19 +96,42 @@ func (t *plainTranscript) print(p ledger.Passage) {
 		}
 		t.begun = true
 		_ = t.line("turn %s, %s%s", format.ShortID(p.TurnID), p.At.Local().Format(time.DateTime), mailRemark(p.From))
-		t.indent("> ", termtext.Text(ledger.MessageText(p.Content)))
-		t.endOutput()
+		t.block("> ", termtext.Text(ledger.MessageText(p.Content)))
 	case ledger.Steered:
 		_ = t.line("steered:")
-		t.indent("> ", termtext.Text(ledger.MessageText(p.Content)))
-		t.endOutput()
+		t.block("> ", termtext.Text(ledger.MessageText(p.Content)))
 	case ledger.Said:
 		t.indent("  ", termtext.Plain(p.Text))
 	case ledger.Dropped:
 		_ = t.line("(%s of output were not kept)", format.Size(p.DroppedBytes))
+	case ledger.Whole:
+		t.item(p.Item)
 	case ledger.Ended:
-		_ = t.line("%s", outcomeWithReason(p.Turn))
+		_ = t.line("%s", outcomeOf(p))
 	}
+}
+
+func (t *plainTranscript) item(item protocol.Item) {
+	w, _ := ledger.WordsOf(item)
+	switch w.Kind {
+	case "tool", "notice":
+		_ = t.line("%s (%s): %s", w.Kind, w.State, w.Title)
+	default:
+		_ = t.line("%s", strings.TrimSpace(w.Kind+": "+w.Title))
+	}
+	t.block("| ", termtext.Text(w.Details))
+	if item.Cut {
+		_ = t.line("(%s)", cutRemark)
+	}
+	t.block("| ", termtext.Plain(w.Output))
+	if w.Kind == "question" {
+		_ = t.line("answer: %s", w.State)
+	}
+}
+
+func (t *plainTranscript) block(margin, text string) {
+	t.indent(margin, text)
+	t.endOutput()
 }
 
 func (t *plainTranscript) indent(margin, text string) {
@@ -143,6 +149,32 @@ func (t *plainTranscript) endOutput() {
 		_ = t.out.WriteByte('\n')
 		t.midLine = false
 	}
+}
+
+const cutRemark = "this is too long to show whole; 'ledger show --json' has all of it"
+
+// forPeople leaves out thoughts, and output that its call will show.
+func forPeople(p ledger.Passage) bool {
+	_, thought := p.Item.Body.(*protocol.ThoughtItem)
+	return !thought && p.Kind != ledger.Streamed
+}
+
+func beginsAnswer(p ledger.Passage) bool { return p.Begins && p.Stream == protocol.StreamMessage }
+
+// lateness says whether the last passage came after its turn's end.
+type lateness bool
+
+func (l *lateness) begins(p ledger.Passage) bool {
+	was := bool(*l)
+	*l = lateness(p.Item.Late)
+	return p.Item.Late && !was
+}
+
+func outcomeOf(p ledger.Passage) string {
+	if p.Foreseen {
+		return "cut short; the next host ends it as " + format.TurnState(p.Turn)
+	}
+	return outcomeWithReason(p.Turn)
 }
 
 func mailRemark(from *protocol.Sender) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // markdownBlockBytes is the size at which a code block ends and the next begins.
@@ -20,6 +21,7 @@ type markdownTranscript struct {
 	*rootReader
 	turns  int
 	output strings.Builder
+	late   lateness
 }
 
 func newMarkdownTranscript(r *rootReader, log ledger.Log) *markdownTranscript {
@@ -33,6 +35,15 @@ func newMarkdownTranscript(r *rootReader, log ledger.Log) *markdownTranscript {
 }
 
 func (t *markdownTranscript) print(p ledger.Passage) {
+	if !forPeople(p) {
+		return
+	}
+	if p.Kind != ledger.Said || beginsAnswer(p) {
+		t.endOutput()
+	}
+	if t.late.begins(p) {
+		_, _ = t.out.WriteString("\n### After the turn\n")
+	}
 	switch p.Kind {
 	case ledger.Asked:
 		t.turns++
@@ -52,11 +63,42 @@ func (t *markdownTranscript) print(p ledger.Passage) {
 		}
 	case ledger.Dropped:
 		fmt.Fprintf(t.out, "\n*%s of output were not kept.*\n", format.Size(p.DroppedBytes))
+	case ledger.Whole:
+		t.item(p.Item)
 	case ledger.Ended:
-		fmt.Fprintf(t.out, "\n**Outcome:** %s\n", codeSpan(format.TurnState(p.Turn)))
-		if p.Turn.Message != "" {
-			t.block(termtext.Text(p.Turn.Message))
-		}
+		t.outcome(p)
+	}
+}
+
+func (t *markdownTranscript) item(item protocol.Item) {
+	w, _ := ledger.WordsOf(item)
+	fmt.Fprintf(t.out, "\n**%s**", strings.ToUpper(w.Kind[:1])+w.Kind[1:])
+	if w.Title != "" {
+		fmt.Fprintf(t.out, " %s", codeSpan(w.Title))
+	}
+	if w.State != "" {
+		fmt.Fprintf(t.out, ": %s", codeSpan(w.State))
+	}
+	_ = t.out.WriteByte('\n')
+	if w.Details != "" {
+		t.block(termtext.Text(w.Details))
+	}
+	if item.Cut {
+		fmt.Fprintf(t.out, "\n*(%s)*\n", cutRemark)
+	}
+	if w.Output != "" {
+		t.block(termtext.Plain(w.Output))
+	}
+}
+
+func (t *markdownTranscript) outcome(p ledger.Passage) {
+	if p.Foreseen {
+		fmt.Fprintf(t.out, "\n**Outcome:** %s\n", codeSpan(outcomeOf(p)))
+		return
+	}
+	fmt.Fprintf(t.out, "\n**Outcome:** %s\n", codeSpan(format.TurnState(p.Turn)+spentRemark(p.Turn)))
+	if p.Turn.Message != "" {
+		t.block(termtext.Text(p.Turn.Message))
 	}
 }
 

@@ -90,7 +90,7 @@ for (const lane of lanes) {
   for (const list of ["retracted", "runs", "held", "retracts", "stopHooks"]) lane[list] ??= [];
   lane.turns.forEach((turn, index) => {
     const tone = turn.cut ? "cut" : tones.includes(turn.status) ? turn.status : "running";
-    Object.assign(turn, { lane, index, tone, at: turn.started ?? turn.until, marks: turn.marks ?? [] });
+    Object.assign(turn, { lane, index, tone, at: turn.started ?? turn.until, marks: turn.marks ?? [], items: turn.items ?? [] });
     // A turn that was cut short ran for as long as its host showed any sign of life.
     turn.stopped = Math.max(turn.at, turn.until, epochById.get(turn.cut)?.last ?? 0);
   });

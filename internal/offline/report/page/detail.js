@@ -7,35 +7,39 @@ function facts(...pairs) {
   return el("dl", "", ...pairs.filter((pair) => pair?.[1]).flatMap(([name, value]) => [el("dt", "", name), el("dd", "", value)]));
 }
 
-function textBlock(title, text) {
-  const block = el("pre", "", text);
-  block.tabIndex = 0;
-  return [el("h3", "", title), block];
+const textBlock = (title, text) => [el("h3", "", title), scrollable(text)];
+
+function markLine(mark) {
+  const answer = mark.until ? `${mark.answer}, after ${duration(mark.until - mark.at)}` : mark.waits ? "waits for an answer" : "never answered";
+  const text = mark.kind === "steering" ? `steering: ${mark.text}` : `${mark.kind}: ${mark.text} — ${answer}`;
+  return el("li", "", el("i", `key ${mark.kind === "steering" ? "steering" : "approval"}`), `${clock(mark.at)}  ${text}`);
 }
 
-function markLine(mark, turn) {
-  const answer = mark.until ? `${mark.answer}, after ${duration(mark.until - mark.at)}` : turn.tone === "running" ? "waits for an answer" : "never answered";
-  const text = mark.kind === "steering" ? `steering: ${mark.text}` : `approval: ${mark.text} — ${answer}`;
-  return el("li", "", el("i", `key ${mark.kind}`), `${clock(mark.at)}  ${text}`);
+function outputView(turn) {
+  const dropped = turn.dropped ? ` (${number(turn.dropped)} bytes past the limit were not kept)` : "";
+  if (turn.items.length) return conversationView(turn, dropped);
+  return turn.output ? textBlock((turn.earlier ? "End of its output" : "Output") + dropped, turn.output.trimEnd()) : [el("h3", "", `No output${dropped}`)];
 }
 
 function turnDetail(turn) {
   const mail = mailById.get(turn.mailId);
   const ending = turn.ended ? outcome(turn) : `the next host records ${outcome(turn)}`;
-  const dropped = turn.dropped ? ` (${number(turn.dropped)} bytes past the limit were not kept)` : "";
   return [
     el("div", "who", el("h2", "", `${turn.lane.name} · turn ${shortId(turn.id)}`), pill(turn.tone, verdict(turn))),
     ...textBlock(turn.from ? "Message: a card for mail" : "Message", turn.text),
     ...(mail ? textBlock("The mail", mailText(mail)) : []),
-    ...(turn.output ? textBlock((turn.earlier ? "End of its output" : "Output") + dropped, turn.output.trimEnd()) : [el("h3", "", `No output${dropped}`)]),
-    turn.marks.length > 0 && el("h3", "", "Steering and approvals"),
-    el("ul", "", ...turn.marks.map((mark) => markLine(mark, turn))),
+    ...outputView(turn),
+    ...(turn.log ? textBlock("The agent's last log lines", turn.log.trimEnd()) : []),
+    turn.marks.length > 0 && el("h3", "", "Steering, approvals and questions"),
+    el("ul", "", ...turn.marks.map(markLine)),
     facts(
       ["Mail from", turn.from],
       ["Queued", `${moment(turn.queued, true)}${turn.started ? `, for ${duration(turn.started - turn.queued)}` : ""}`],
       turn.started && ["Ran", `${moment(turn.started, true)}, for ${turn.cut ? "at least " : ""}${duration(turn.stopped - turn.started)}`],
       turn.cut && ["Outcome", ending],
       ["Reason", turn.reason],
+      ["Tokens", tokensOf(turn)],
+      ["Cost", costOf(turn)],
       ["Turn", el("code", "", turn.id)],
       ["First line", el("code", "", turn.where)],
       ["Last line", el("code", "", turn.whereLast)],
@@ -67,7 +71,7 @@ function select(item) {
   view.selected = item;
   byId("detail").replaceChildren(...(item.tone === "mail" ? mailDetail(item) : turnDetail(item)).filter(Boolean));
   const output = [...byId("detail").querySelectorAll("pre")].at(-1);
-  if (item.output) output.scrollTop = output.scrollHeight;
+  if (item.output || item.log) output.scrollTop = output.scrollHeight;
   byId("spoken").textContent = `${item.lane.name}: ${item.tone === "mail" ? mailGist(item) : `${gist(item)}, ${verdict(item)}`}`;
   reveal(item);
 }
@@ -90,7 +94,8 @@ const newestFirst = [...turns, ...report.mail].sort((a, b) => b.at - a.at);
 
 function showList() {
   const [wanted, tone] = [byId("search").value.trim().toLowerCase(), byId("filter").value];
-  const words = (item) => (item.words ??= [item.lane.name, item.id, item.from, item.text, item.output, item.subject, item.body].join("\n").toLowerCase());
+  const said = (item) => (item.items ?? []).flatMap((part) => [part.title, part.state, part.details, part.text]);
+  const words = (item) => (item.words ??= [item.lane.name, item.id, item.from, item.text, item.output, item.log, item.subject, item.body, ...said(item)].join("\n").toLowerCase());
   const found = newestFirst.filter((item) => (!tone || item.tone === tone) && (!wanted || words(item).includes(wanted)));
   byId("found").textContent = `${number(found.length)} of ${number(newestFirst.length)}, newest first`;
   rows = new Map();

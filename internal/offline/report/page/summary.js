@@ -49,13 +49,17 @@ function runningEntries() {
 }
 
 function lossesOf(turn) {
-  const lastWords = turn.output?.trimEnd().split("\n").at(-1);
+  const lastWords = (turn.output ?? turn.items.findLast((item) => item.kind === "message")?.text)?.trimEnd().split("\n").at(-1);
   const lines = turn.finished
     ? [note("Nothing: its work was done, and only its stop hooks were left.")]
     : [note(`The rest of the turn. It is not run again. ${lastWords ? "Its last output:" : "It had printed nothing."}`), lastWords && el("code", "one-line", lastWords)];
   const steering = turn.marks.findLast((mark) => mark.kind === "steering");
   if (steering && !turn.finished) lines.push(note(`Steering that it was handed may not have been read: ${gist(steering)}`));
-  for (const mark of turn.marks) if (mark.kind === "approval" && !mark.until) lines.push(note(`An approval was never answered: ${gist(mark)}`));
+  const cutOff = turn.items.filter((item) => item.cutOff);
+  if (cutOff.length) lines.push(note("Cut off, and perhaps half done:"), pagedList(cutOff, (call) => messageLine({ text: call.title })));
+  for (const mark of turn.marks) {
+    if (mark.kind !== "steering" && !mark.until) lines.push(note(`${mark.kind === "question" ? "A question" : "An approval"} was never answered: ${gist(mark)}`));
+  }
   const dropped = turn.ended
     ? turn.lane.retracted.filter((m) => m.byRecovery && m.left >= turn.until && m.queued <= turn.stopped)
     : turn.lane.retracts;
