@@ -254,11 +254,11 @@ test("10,000 turns over five days can be explored by keyboard and pointer", asyn
   await says(page, "#found", "1 of 10,000");
   await press("Tab", "Tab", "Enter", "Escape", "z");
   await says(page, "#detail", "job 3.250");
-  await shot(page, "many-one");
   await press("ArrowUp");
   await says(page, "#detail", "job 12.250"); // many lanes are ordered by their last event
   await painted(page);
   const { width, height } = await page.locator("canvas").boundingBox();
   await page.locator("canvas").click({ position: { x: width / 2, y: height - 26 } });
   await says(page, "#detail", "job 3.250");
+  await shot(page, "many-one"); // last, since a shot of the whole page scrolls the timeline
 });

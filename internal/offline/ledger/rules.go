@@ -153,10 +153,6 @@ func TurnOf(e protocol.Event) string {
 		return b.TurnID
 	case *protocol.ToolProgress:
 		return b.TurnID
-	case *protocol.AgentLog:
-		return b.TurnID
-	case *protocol.AgentNotification:
-		return b.TurnID
 	case *protocol.Plan:
 		return b.TurnID
 	case *protocol.InteractionOpened:

@@ -76,14 +76,24 @@ func describeLine(log ledger.Log, line ledger.Line) (head protocol.EventHeader, 
 		return head, "", "", err
 	}
 	detail = describeEvent(e, line.JSON)
-	id := ledger.TurnOf(e)
-	if late, ok := e.Body.(*protocol.LateInteractionOpened); ok {
-		id = late.Interaction.TurnID
-	}
-	if id != "" {
+	if id := turnNamedBy(e); id != "" {
 		detail = "turn " + format.ShortID(id) + "  " + detail
 	}
 	return e.EventHeader, e.Type(), detail, nil
+}
+
+func turnNamedBy(e protocol.Event) string {
+	switch b := e.Body.(type) {
+	case *protocol.AgentUpdate:
+		return b.TurnID
+	case *protocol.AgentNotification:
+		return b.TurnID
+	case *protocol.AgentLog:
+		return b.TurnID
+	case *protocol.LateInteractionOpened:
+		return b.Interaction.TurnID
+	}
+	return ledger.TurnOf(e)
 }
 
 func describeEvent(e protocol.Event, data []byte) string {
