@@ -33,16 +33,18 @@ func (b *AgentStatus) applyTo(old *AgentInfo) *AgentInfo {
 
 // ToolCall is an agent's new tool call or an update of one, with the fields that it sent.
 type ToolCall struct {
-	TurnID     string          `json:"turnId"`
-	ToolCallID string          `json:"toolCallId"`
-	Title      string          `json:"title,omitzero"`
-	Name       string          `json:"name,omitzero"`
-	Kind       string          `json:"kind,omitzero"`
-	Status     string          `json:"status,omitzero"`
-	Content    json.RawMessage `json:"content,omitzero"`
-	Locations  json.RawMessage `json:"locations,omitzero"`
-	RawInput   json.RawMessage `json:"rawInput,omitzero"`
-	RawOutput  json.RawMessage `json:"rawOutput,omitzero"`
+	TurnID     string `json:"turnId"`
+	ToolCallID string `json:"toolCallId"`
+	// Reused marks a new call that has the id of an earlier one of its turn, which has ended or was refused.
+	Reused    bool            `json:"reused,omitzero"`
+	Title     string          `json:"title,omitzero"`
+	Name      string          `json:"name,omitzero"`
+	Kind      string          `json:"kind,omitzero"`
+	Status    string          `json:"status,omitzero"`
+	Content   json.RawMessage `json:"content,omitzero"`
+	Locations json.RawMessage `json:"locations,omitzero"`
+	RawInput  json.RawMessage `json:"rawInput,omitzero"`
+	RawOutput json.RawMessage `json:"rawOutput,omitzero"`
 	// Meta is the update's _meta.
 	Meta json.RawMessage `json:"meta,omitzero"`
 }

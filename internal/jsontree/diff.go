@@ -75,28 +75,52 @@ func diffText(path, old, now string) []protocol.ToolEdit {
 	} else if grew {
 		return []protocol.ToolEdit{{Path: path, Text: added}}
 	}
-	n := 0
-	for n < len(old) && n < len(now) && old[n] == now[n] {
-		n++
-	}
-	head := utf8cut.TrimPartialEnd(old[:n])
+	head := commonStart(old, now)
 	old, now = old[len(head):], now[len(head):]
-	for n = 0; n < len(old) && n < len(now) && old[len(old)-1-n] == now[len(now)-1-n]; {
-		n++
-	}
-	tail := utf8cut.TrimPartialStart(old[len(old)-n:])
+	tail := commonEnd(old, now)
 	old, now = old[:len(old)-len(tail)], now[:len(now)-len(tail)]
 
 	chars := utf8.RuneCountInString
-	const worthAnEdit = 64
-	kept := overlap(old, now)
-	if kept < worthAnEdit {
+	inOld, inNow, length := sharedPart(old, now)
+	if length < worthAnEdit {
 		return []protocol.ToolEdit{{Path: path, Text: now, Remove: chars(old), FromEnd: chars(tail)}}
 	}
 	return []protocol.ToolEdit{
-		{Path: path, Text: now[kept:], FromEnd: chars(tail)},
-		{Path: path, Remove: chars(old[:len(old)-kept]), FromStart: new(chars(head))},
+		{Path: path, Text: now[inNow+length:], Remove: chars(old[inOld+length:]), FromEnd: chars(tail)},
+		{Path: path, Text: now[:inNow], Remove: chars(old[:inOld]), FromStart: new(chars(head))},
 	}
+}
+
+// worthAnEdit is the least text that it pays to keep between two edits.
+const worthAnEdit = 64
+
+func commonStart(a, b string) string {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return utf8cut.TrimPartialEnd(a[:n])
+}
+
+func commonEnd(a, b string) string {
+	n := 0
+	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return utf8cut.TrimPartialStart(a[len(a)-n:])
+}
+
+// sharedPart finds long text that both have, in linear time: the end of the old at the start of the
+// new, as in a window that slides, or else the old one's middle, as between a header and a footer that change.
+func sharedPart(old, now string) (inOld, inNow, length int) {
+	length = overlap(old, now)
+	from := len(utf8cut.Head(old, len(old)/4))
+	at := strings.Index(now, utf8cut.Head(old[from:], len(old)/2))
+	if at < 0 || length >= len(old)/2 {
+		return len(old) - length, 0, length
+	}
+	before, after := len(commonEnd(old[:from], now[:at])), len(commonStart(old[from:], now[at:]))
+	return from - before, at - before, before + after
 }
 
 // overlap is the length of the longest end of a that is the start of b, by Knuth, Morris and Pratt's method.

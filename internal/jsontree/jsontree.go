@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 )
 
-// Parse returns nil for what isn't JSON.
+// Parse returns nil for what isn't JSON. It mends bad UTF-8 as a ledger does, so that characters are counted alike.
 func Parse(text json.RawMessage) (tree any) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text, []byte("\ufffd"))))
 	decoder.UseNumber()
 	_ = decoder.Decode(&tree)
 	return tree
@@ -48,4 +48,21 @@ func merge(under, over any) any {
 		base[key] = merge(base[key], value)
 	}
 	return base
+}
+
+// MapStrings changes every string value of a parsed tree, in place.
+func MapStrings(tree any, change func(string) string) any {
+	switch node := tree.(type) {
+	case string:
+		return change(node)
+	case []any:
+		for i, item := range node {
+			node[i] = MapStrings(item, change)
+		}
+	case map[string]any:
+		for key, value := range node {
+			node[key] = MapStrings(value, change)
+		}
+	}
+	return tree
 }

@@ -61,6 +61,7 @@ func TestEditsGrowWithTheOutputHoweverAnAgentWrapsIt(t *testing.T) {
 		"plain":  func(all string) any { return all },
 		"fenced": func(all string) any { return "```\n" + all + "```" },
 		"window": func(all string) any { return "...\n\n" + all[max(0, len(all)-3000):] },
+		"framed": func(all string) any { return fmt.Sprintf("%d bytes\n%s\nafter %d ms", len(all), all, 7*len(all)) },
 		"blocks": func(all string) any { return strings.SplitAfter(all, "\n") },
 		"timed":  func(all string) any { return map[string]any{"output": all, "ms": len(all)} },
 	} {

@@ -33,7 +33,7 @@ func (f *Fold) addCall(t *turn, toolCallID string) *entry {
 
 func (f *Fold) call(t *turn, update *protocol.ToolCall) {
 	e, kind := t.calls[update.ToolCallID], ItemChanged
-	if e == nil {
+	if e == nil || update.Reused {
 		e, kind = f.addCall(t, update.ToolCallID), ItemAdded
 	}
 	output, onlyOutput := e.mergeCall(update)
@@ -43,9 +43,20 @@ func (f *Fold) call(t *turn, update *protocol.ToolCall) {
 	f.note(kind, t, e, output)
 }
 
+// hasEnded reports whether the agent has said that the call is over. It is false of nil.
+func (e *entry) hasEnded() bool {
+	if e == nil {
+		return false
+	}
+	status := e.item.Body.(*protocol.ToolItem).Status
+	return status == protocol.ToolCompleted || status == protocol.ToolFailed
+}
+
 // mergeCall returns the output that an update streams, and whether it says nothing else.
 func (e *entry) mergeCall(update *protocol.ToolCall) (output string, onlyOutput bool) {
-	e.applyEdits()
+	if update.Content != nil || update.RawOutput != nil {
+		e.applyEdits()
+	}
 	call := e.item.Body.(*protocol.ToolItem)
 	terminal, meta := splitMeta(update.Meta)
 	onlyOutput = terminal.Delta != nil && terminal.Whole == nil && terminal.Exit == nil && meta == nil

@@ -163,8 +163,18 @@ func (e *entry) size() int {
 	return size
 }
 
+// leastLabelBytes is kept of a call's title, whatever the limit.
+const leastLabelBytes = 4 << 10
+
 // cutToLimit drops the largest fields. A call keeps the end of its output.
 func (e *entry) cutToLimit() {
+	if call, ok := e.item.Body.(*protocol.ToolItem); ok && e.limit > 0 {
+		for _, label := range []*string{&call.Title, &call.Name, &call.ToolKind, &call.Status} {
+			if len(*label) > max(e.limit/4, leastLabelBytes) {
+				*label, e.item.Cut = strings.Clone(utf8cut.Head(*label, max(e.limit/4, leastLabelBytes))), true
+			}
+		}
+	}
 	if e.limit == 0 || e.jsonBytes() <= e.limit {
 		return
 	}

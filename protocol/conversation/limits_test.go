@@ -79,3 +79,12 @@ func TestWordsThatComeDuringTheStopHooksOrBeforeTheNextPromptAreTheLastTurns(t *
 		t.Errorf("got %+v", turns)
 	}
 }
+
+func TestAHugeTitleIsCut(t *testing.T) {
+	f := begin(conversation.Limits{ItemBytes: 1 << 20})
+	huge := strings.Repeat("x", 3<<20)
+	f.feed(&protocol.ToolCall{ToolCallID: "c", Title: huge, Name: huge, Kind: huge, Status: huge})
+	if !f.Turns()[0].Items[1].Cut || f.Bytes("t") > 2<<20 {
+		t.Errorf("%d bytes are kept", f.Bytes("t"))
+	}
+}

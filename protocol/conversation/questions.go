@@ -15,7 +15,7 @@ func (f *Fold) ask(t *turn, interaction protocol.Interaction) {
 	}
 	update := callOf(interaction.ToolCall)
 	e, kind := t.calls[update.ToolCallID], ItemChanged
-	if e == nil || update.ToolCallID == "" {
+	if e == nil || update.ToolCallID == "" || e.hasEnded() {
 		e, kind = f.addCall(t, update.ToolCallID), ItemAdded
 	}
 	output, _ := e.mergeCall(update)

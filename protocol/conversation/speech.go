@@ -88,6 +88,9 @@ func (f *Fold) update(u *protocol.AgentUpdate) {
 		body = &protocol.ThoughtItem{Speech: speech}
 	case "tool_call", "tool_call_update":
 		if call := callOf(u.Update); call.ToolCallID != "" {
+			earlier := t.calls[call.ToolCallID]
+			denied := earlier != nil && earlier.item.Body.(*protocol.ToolItem).Approval == protocol.ApprovalDenied
+			call.Reused = update.SessionUpdate == "tool_call" && (denied || earlier.hasEnded())
 			f.call(t, call)
 		}
 	case "plan":

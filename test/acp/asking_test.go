@@ -164,3 +164,12 @@ func TestHooksHearWhatWaitsAndHowATurnWent(t *testing.T) {
 	agenttest.Contains(t, lines[1], `"phase":"stop"`, `"durationMs":`)
 	agenttest.Contains(t, lines[2], lateQuestion(s).InteractionID, turn.RunID)
 }
+
+func TestARefusedLateCallKeepsNoAgentFromBeingParked(t *testing.T) {
+	s := start(t, options{})
+	s.Do(`end; request session/request_permission {"toolCall":{"toolCallId":"c"},"options":[{"optionId":"no","kind":"reject_once"}]}`)
+	question := lateQuestion(s)
+	s.Update(protocol.SessionUpdateInput{IdleTTLMs: new(int64(1))})
+	mustAnswer(s, question, "no", "")
+	hosttest.Eventually(t, "the park", func() bool { return s.Snapshot().Session.State == protocol.StateParked })
+}

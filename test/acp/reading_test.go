@@ -2,6 +2,7 @@ package acp
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -152,4 +153,54 @@ func TestAStopReasonOfErrorFailsTheTurn(t *testing.T) {
 	s := start(t, options{})
 	turn := s.Wait(s.Begin("stop error"))
 	agenttest.Equal(t, "the turn", asJSON([]any{turn.Status, turn.FailureClass, turn.StopReason}), `["failed","agent_error","error"]`)
+}
+
+// growth is steps that send the output of the call "g" again and again, as show puts it.
+func growth(lines int, show func(n int) string) (script string) {
+	for n := 1; n <= lines; n++ {
+		script += `; update {"sessionUpdate":"tool_call_update","toolCallId":"g","rawOutput":` + asJSON(show(n)) + `,"_meta":{"z":{"b":1,"a":2},"a":1}}`
+	}
+	return script[len("; "):]
+}
+
+func TestProgressOfAnyShapeIsBounded(t *testing.T) {
+	s := start(t, options{MaxOutputBytes: new(int64(20_000))})
+	for name, show := range map[string]func(int) string{
+		"with a header": func(n int) string { return fmt.Sprintf("%d lines\n%s", n, acptest.GrownOutput(n)) },
+		"redrawn":       func(n int) string { return strings.Repeat(fmt.Sprint(n%10), 4000) },
+	} {
+		before := len(agenttest.Events[*protocol.ToolCall](s))
+		s.Do(growth(100, show))
+		calls := itemsOf[*protocol.ToolItem](s)
+		if n := len(agenttest.Events[*protocol.ToolCall](s)) - before; n > 20 || conversation.ToolOutput(calls[len(calls)-1]) != show(100) {
+			t.Errorf("%s: %d updates were recorded whole, and the call ends as %.100s", name, n, calls[len(calls)-1].RawOutput)
+		}
+	}
+}
+
+func TestACallThatReusesAnIDIsAnItemOfItsOwn(t *testing.T) {
+	s := start(t, options{Permissions: protocol.PermissionsDeny})
+	call := func(title, status string) string {
+		return `; update {"sessionUpdate":"tool_call","toolCallId":"c","title":"` + title + `","status":"` + status + `"}`
+	}
+	const ask = `; request session/request_permission {"toolCall":{"toolCallId":"c"},"options":[{"optionId":"no","kind":"reject_once"}]}`
+	s.Do("say x" + call("rm", "pending") + ask + call("ls", "completed") + call("cat", "completed") + "; end" + call("late", "completed"))
+	var got string
+	hosttest.Eventually(t, "the late call", func() bool {
+		got = ""
+		for _, item := range itemsOf[*protocol.ToolItem](s) {
+			got += item.Title + ":" + string(item.Approval) + " "
+		}
+		return strings.Contains(got, "late")
+	})
+	agenttest.Equal(t, "the calls", got, "rm:denied ls: cat: late: ")
+}
+
+func TestNoKeyReachesTheLedgerBesideTheConversation(t *testing.T) {
+	const key = "sk-0123456789"
+	s := start(t, options{Env: protocol.Env{"PATH": os.Getenv("PATH"), "A_TOKEN": key, "MAX_TOKENS": "128000"}})
+	turn := s.Begin(`raw {"jsonrpc":"2.0","method":"_note","params":{"max":128000,"key":"` + key + `"}}; raw {"jsonrpc" ` + key)
+	s.Wait(turn)
+	agenttest.Equal(t, "the notification", string(agenttest.Events[*protocol.AgentNotification](s)[0].Params), `{"key":"[secret]","max":128000}`)
+	agenttest.Equal(t, "the malformed message", s.Output(turn, protocol.StreamUpdate), "{\"jsonrpc\" [secret]\n")
 }

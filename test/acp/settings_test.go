@@ -74,12 +74,15 @@ func TestAChosenWayToLogInIsUsedOnceAndNoBegunPromptIsRepeated(t *testing.T) {
 
 func TestAnAgentThatCannotResumeIsKeptWhateverHappens(t *testing.T) {
 	s := start(t, options{}, "--resume=none")
-	s.Do("say one")
+	first := prompted(s, "await go")
+	wantRefusal(t, update(s, protocol.SessionUpdateInput{Cwd: hosttest.TempDir(t)}), protocol.ErrOperationConflict, "cwd")
+	create(s, "go", "")
+	s.Wait(first)
 	agenttest.Equal(t, "authRequired", s.Wait(s.Begin("login")).AuthRequired, true)
 	wantRefusal(t, update(s, protocol.SessionUpdateInput{Cwd: hosttest.TempDir(t)}), protocol.ErrOperationConflict, "cwd")
 	wantRefusal(t, update(s, protocol.SessionUpdateInput{Env: protocol.Env{"A": "b"}}), protocol.ErrOperationConflict, "env")
 	must(t, os.Rename(s.Cwd, filepath.Join(hosttest.TempDir(t), "moved")))
-	agenttest.Equal(t, "what it remembers", s.Do("recall"), "say one|login")
+	agenttest.Equal(t, "what it remembers", s.Do("recall"), "await go|login")
 }
 
 func TestANewEnvironmentOrDirectoryRestartsTheAgentAtItsNextTurn(t *testing.T) {

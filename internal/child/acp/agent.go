@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,7 +41,9 @@ type agent struct {
 	log    agentLog
 	asked  interactions
 	// secrets hides the values that must stay out of the ledger.
-	secrets *strings.Replacer
+	secrets secrets
+	// refusals wakes run's goroutine, since an agent need not say that a call which was refused is over.
+	refusals chan struct{}
 	// idle is true between turns, once the conversation is open.
 	idle atomic.Bool
 
@@ -89,7 +90,7 @@ func startWithin(limit time.Duration, pool *proc.Pool, env []string, spec backen
 // newAgent also returns the context of the child's start, which ending the child cancels.
 func newAgent(env []string, spec backend.AgentSpec, report backend.AgentReporter) (*agent, context.Context) {
 	ctx, cancel := context.WithCancel(context.Background())
-	a := &agent{spec: spec, report: report, turns: make(chan *turn, 1), secrets: secretsOf(spec.MCPServers, env)}
+	a := &agent{spec: spec, report: report, turns: make(chan *turn, 1), refusals: make(chan struct{}, 1), secrets: secretsOf(spec.MCPServers, env)}
 	a.child.grace, a.child.cancelStart = protocol.Millis(spec.Session.StopGraceMs), cancel
 	a.log.secrets, a.log.report = a.secrets, report.Log
 	a.calls.progressLeft = spec.Session.MaxOutputBytes
@@ -198,6 +199,8 @@ func (a *agent) serve() {
 			a.handle(m)
 		case t := <-a.turns:
 			a.doTurn(t)
+		case <-a.refusals:
+			a.countLateCalls()
 		}
 	}
 }

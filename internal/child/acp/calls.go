@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
 	"github.com/runtimehost/runtime-host/internal/jsontree"
@@ -18,6 +19,8 @@ const (
 	// Below leastForProgress, a whole value costs less than its edits.
 	leastForProgress = 256
 	editOverhead     = 48
+	// After mostWholes updates, a call's changes are edits however large, so that maxOutputBytes bounds them.
+	mostWholes = 16
 )
 
 // growing are the fields that some agents send whole again with each new line.
@@ -41,11 +44,15 @@ type call struct {
 	fields fields
 	// edited names the fields whose latest value is in the ledger only as edits.
 	edited map[string]bool
-	// unrecorded is true if the ledger lacks a value, so that no edit can be made to it.
-	unrecorded bool
-	turnID     string
-	late       bool
-	bytes      int
+	// unrecorded names the fields whose latest value fitted no event, so that no edit can be made to it.
+	unrecorded map[string]bool
+	// wholes counts the updates that were recorded as they came.
+	wholes int
+	// refused is set, by any goroutine, once a request for it has been turned down.
+	refused atomic.Bool
+	turnID  string
+	late    bool
+	bytes   int
 }
 
 type fields map[string]json.RawMessage
@@ -78,24 +85,39 @@ func (a *agent) beginCalls(job backend.Job) {
 }
 
 // knownCall returns what is known of a call. An id that is used again for a new call starts afresh.
-func (a *agent) knownCall(id string, isNew bool) *call {
-	c := a.calls.byID[id]
-	if c != nil && isNew && (c.fields.ended() || c.turnID != a.calls.turnID) {
+func (a *agent) knownCall(id string, isNew bool) (c *call, reused bool) {
+	c = a.calls.byID[id]
+	if c != nil && isNew && (c.over() || c.turnID != a.calls.turnID) {
 		a.forgetCall(c)
-		c = nil
+		c, reused = nil, c.turnID == a.calls.turnID
 	}
 	if c == nil {
 		if a.calls.byID == nil {
 			a.calls.byID = map[string]*call{}
 		}
-		c = &call{id: id, fields: fields{}, edited: map[string]bool{}, turnID: a.calls.turnID, late: a.turn == nil}
+		c = &call{id: id, fields: fields{}, edited: map[string]bool{}, unrecorded: map[string]bool{}, turnID: a.calls.turnID, late: a.turn == nil}
 		a.calls.byID[id], a.calls.order = c, append(a.calls.order, c)
 	}
-	return c
+	return c, reused
+}
+
+func (c *call) over() bool { return c.fields.ended() || c.refused.Load() }
+
+// noteRecorded notes whether the event that was to hold some fields did.
+func (c *call) noteRecorded(f fields, whole bool) {
+	for _, name := range growing {
+		if f[name] != nil && whole {
+			delete(c.unrecorded, name)
+		} else if f[name] != nil {
+			c.unrecorded[name] = true
+		}
+	}
 }
 
 func (a *agent) recordCall(u *update) {
-	c, sent := a.knownCall(u.ToolCallID, u.Kind == "tool_call"), parseFields(u.raw)
+	var c *call
+	c, u.reused = a.knownCall(u.ToolCallID, u.Kind == "tool_call")
+	sent := parseFields(u.raw)
 	defer a.remember(c, sent)
 	if edits, cheaper := c.editsFor(sent); cheaper && c.turnID == a.calls.turnID && depth(u.raw) <= backend.MaxRecordDepth {
 		a.recordProgress(c, sent, edits)
@@ -115,13 +137,14 @@ func (a *agent) recordCall(u *update) {
 	if len(whole) > len(sent) {
 		u = c.asUpdate(whole)
 	}
-	c.turnID, c.unrecorded = a.calls.turnID, !a.recordAsSent(u)
+	c.turnID, c.wholes = a.calls.turnID, c.wholes+1
+	c.noteRecorded(whole, a.recordAsSent(u))
 }
 
-// editsFor returns what an update does to the growing fields, and whether that costs less than half of their whole values.
+// editsFor returns what an update does to the growing fields, and whether to record that instead of their whole values.
 func (c *call) editsFor(sent fields) (edits []protocol.ToolEdit, cheaper bool) {
 	wholeBytes, editBytes := len(sent["content"])+len(sent["rawOutput"]), 0
-	if sent.ended() || c.fields.ended() || c.unrecorded || wholeBytes < leastForProgress || len(c.fields) == 0 {
+	if sent.ended() || c.fields.ended() || len(c.unrecorded) > 0 || wholeBytes < leastForProgress || len(c.fields) == 0 {
 		return nil, false
 	}
 	for _, name := range growing {
@@ -132,7 +155,7 @@ func (c *call) editsFor(sent fields) (edits []protocol.ToolEdit, cheaper bool) {
 	for _, edit := range edits {
 		editBytes += sizeOfEdit(edit)
 	}
-	return edits, editBytes < min(wholeBytes, backend.MaxRecordBytes)/2
+	return edits, editBytes < backend.MaxRecordBytes/2 && (editBytes < wholeBytes/2 || c.wholes >= mostWholes)
 }
 
 func sizeOfEdit(edit protocol.ToolEdit) int {
@@ -144,7 +167,7 @@ func (a *agent) recordProgress(c *call, sent fields, edits []protocol.ToolEdit) 
 	for name, value := range sent {
 		if slices.Contains(growing, name) {
 			c.edited[name] = c.edited[name] || !bytes.Equal(value, c.fields[name])
-		} else if name != "sessionUpdate" && name != "toolCallId" && !bytes.Equal(value, c.fields[name]) {
+		} else if name != "sessionUpdate" && name != "toolCallId" && c.changes(name, value) {
 			others[name] = value
 		}
 	}
@@ -158,6 +181,14 @@ func (a *agent) recordProgress(c *call, sent fields, edits []protocol.ToolEdit) 
 	if len(edits) > 0 && a.calls.progressLeft >= 0 {
 		a.send(&protocol.ToolProgress{TurnID: a.turnID(), ToolCallID: c.id, Edits: edits})
 	}
+}
+
+func (c *call) changes(name string, value json.RawMessage) bool {
+	known := c.fields[name]
+	if name == "_meta" && known != nil { // it is kept merged, with its keys sorted
+		return !bytes.Equal(jsontree.Merge(known, value), jsontree.Merge(known, known))
+	}
+	return !bytes.Equal(value, known)
 }
 
 // remember merges an update into what is known of its call.
@@ -217,14 +248,14 @@ func (a *agent) recordWhole(c *call) {
 		}
 	}
 	if clear(c.edited); len(whole) > 0 {
-		c.unrecorded = !a.recordAsSent(c.asUpdate(whole))
+		c.noteRecorded(whole, a.recordAsSent(c.asUpdate(whole)))
 	}
 }
 
 func (a *agent) countLateCalls() {
 	open := 0
 	for _, c := range a.calls.order {
-		if c.late && !c.fields.ended() {
+		if c.late && !c.over() {
 			open++
 		}
 	}
@@ -234,8 +265,19 @@ func (a *agent) countLateCalls() {
 	}
 }
 
-// wholeCall returns the call in a request, merged with all that the agent has said of it.
-func (a *agent) wholeCall(requested json.RawMessage) (*call, json.RawMessage) {
+// describeCall returns a call that a request names, merged with all that the agent has said of it.
+func describeCall(known, sent fields) json.RawMessage {
+	merged := fields{}
+	maps.Copy(merged, known)
+	maps.Copy(merged, sent)
+	if meta := jsontree.Merge(known["_meta"], sent["_meta"]); meta != nil {
+		merged["_meta"] = meta
+	}
+	return jsontree.Format(merged)
+}
+
+// callToAllow takes a request for permission as an update of its call, as readers of the ledger do. The call is nil if it has no id.
+func (a *agent) callToAllow(requested json.RawMessage) (*call, json.RawMessage) {
 	sent := parseFields(requested)
 	var id string
 	if decode(sent["toolCallId"], &id); id == "" {
@@ -243,13 +285,20 @@ func (a *agent) wholeCall(requested json.RawMessage) (*call, json.RawMessage) {
 	}
 	// A request for a call that has ended must be of a new one with the same id.
 	c := a.calls.byID[id]
-	c = a.knownCall(id, c != nil && c.fields.ended())
-	merged := maps.Clone(c.fields)
-	maps.Copy(merged, sent)
-	if meta := jsontree.Merge(c.fields["_meta"], sent["_meta"]); meta != nil {
-		merged["_meta"] = meta
-	}
+	c, _ = a.knownCall(id, c != nil && c.fields.ended())
+	described := describeCall(c.fields, sent)
 	c.turnID = a.calls.turnID
+	c.refused.Store(false)
 	a.remember(c, sent)
-	return c, jsontree.Format(merged)
+	return c, described
+}
+
+// callInQuestion describes the call that a question is part of, and changes nothing.
+func (a *agent) callInQuestion(requested json.RawMessage) json.RawMessage {
+	sent := parseFields(requested)
+	var id string
+	if decode(sent["toolCallId"], &id); a.calls.byID[id] == nil {
+		return objectOrEmpty(requested)
+	}
+	return describeCall(a.calls.byID[id].fields, sent)
 }

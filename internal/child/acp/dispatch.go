@@ -63,16 +63,11 @@ func (a *agent) notified(m *message) {
 	case "elicitation/complete":
 		a.withdraw(func(q *interaction) bool { return q.elicitationID != "" && q.elicitationID == params.ElicitationID })
 	}
-	fitted, whole := fit(m.rawParams, backend.MaxRecordBytes)
-	// An extension may tell of a login, or quote a request.
-	if hidden := []byte(a.secrets.Replace(string(fitted))); json.Valid(hidden) {
-		fitted = hidden
-	} else {
-		fitted = nil
-	}
+	hidden := a.secrets.inJSON(m.rawParams) // an extension may tell of a login, or quote a request
+	fitted, whole := fit(hidden, backend.MaxRecordBytes)
 	a.send(&protocol.AgentNotification{TurnID: a.turnID(), Method: utf8cut.Clip(m.Method, wordsBytes), Params: unlessNull(fitted)})
 	if !whole {
-		a.spill([]byte(a.secrets.Replace(string(m.rawParams))))
+		a.spill(hidden)
 	}
 }
 
@@ -97,7 +92,7 @@ func (a *agent) send(body protocol.EventBody) {
 // as a message, but is malformed or too deep to parse, is recorded whole.
 func (a *agent) keepStray(line []byte) {
 	if a.ready && line[0] == '{' && bytes.Contains(line, []byte(`"jsonrpc"`)) {
-		a.spill(line)
+		a.spill([]byte(a.secrets.Replace(string(line))))
 		return
 	}
 	_, _ = a.log.Write(append(line, '\n'))

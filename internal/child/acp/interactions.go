@@ -30,7 +30,9 @@ type interaction struct {
 	// reply spells an answer as the result of the request.
 	reply func(protocol.InteractionClosed) object
 	// turn is nil for one from between turns.
-	turn      *turn
+	turn *turn
+	// call is what a request for permission is about, if it has an id.
+	call      *call
 	bytes     int
 	withdrawn bool
 }
@@ -74,10 +76,15 @@ func (a *agent) askPermission(m *message) {
 
 // ask opens an interaction about a call, which may be nil, or else answers it at once.
 func (a *agent) ask(q *interaction, toolCall json.RawMessage) {
-	known, merged := a.wholeCall(toolCall)
+	var merged json.RawMessage
+	if q.Kind == protocol.InteractionPermission {
+		q.call, merged = a.callToAllow(toolCall)
+	} else {
+		merged = a.callInQuestion(toolCall)
+	}
 	fitted, whole := fit(merged, maxInteractionBytes)
-	if known != nil && !whole {
-		known.unrecorded = true
+	if q.call != nil {
+		q.call.noteRecorded(q.call.fields, whole)
 	}
 	q.InteractionID, q.TurnID, q.ToolCall, q.turn = uuid.NewString(), a.turnID(), fitted, a.turn
 	text, _ := json.Marshal(q.Interaction) // it was decoded from JSON
@@ -146,8 +153,17 @@ func (a *agent) Answer(answer protocol.InteractionClosed) {
 		return
 	}
 	delete(a.asked.open, answer.InteractionID)
-	if chosen, answered := q.OptionByID(answer.OptionID); q.turn != nil {
-		q.turn.refused.Store(!q.withdrawn && (!answered || !chosen.Allows()))
+	chosen, answered := q.OptionByID(answer.OptionID)
+	allowed := answered && chosen.Allows()
+	if q.turn != nil {
+		q.turn.refused.Store(!q.withdrawn && !allowed)
+	}
+	if q.call != nil && !allowed {
+		q.call.refused.Store(true)
+		select {
+		case a.refusals <- struct{}{}:
+		default:
+		}
 	}
 	a.conn.respond(q.requestID, q.reply(answer))
 }

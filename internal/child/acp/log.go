@@ -23,7 +23,7 @@ const (
 
 // agentLog records what an agent writes beside the protocol. Writing never blocks.
 type agentLog struct {
-	secrets *strings.Replacer
+	secrets secrets
 	report  func(protocol.AgentLog)
 	// reporting keeps the events in order, and the last of them before the agent is gone.
 	reporting sync.Mutex
@@ -85,7 +85,7 @@ func (l *agentLog) take() protocol.AgentLog {
 	}
 	keep, _ := l.pace()
 	all := l.shortened(keep)
-	text := utf8cut.TrimPartialEnd(all)
+	text := utf8cut.TrimPartialEnd(l.secrets.beforeUnfinished(all))
 	l.pending = []byte(all[len(text):])
 	if text == "" {
 		return protocol.AgentLog{}

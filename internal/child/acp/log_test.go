@@ -36,3 +36,15 @@ func TestAChattyAgentsLogStaysSmallAndKeepsItsLatestLines(t *testing.T) {
 		}
 	})
 }
+
+func TestAKeyThatIsWrittenInPiecesIsHidden(t *testing.T) {
+	var kept string
+	log := agentLog{secrets: secretsOf(nil, []string{"API_KEY=sk-0123456789"}), report: func(e protocol.AgentLog) { kept += e.Text }}
+	for _, piece := range []string{"using sk-01", "2345", "6789 now\n"} {
+		fmt.Fprint(&log, piece)
+		log.flush()
+	}
+	if kept != "using [secret] now\n" {
+		t.Errorf("got %q", kept)
+	}
+}

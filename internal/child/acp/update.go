@@ -32,6 +32,8 @@ type update struct {
 	foreign string
 	// setup marks one from before the agent was ready.
 	setup bool
+	// reused marks a new call under the id of an earlier one of its turn.
+	reused bool
 
 	Kind       string          `json:"sessionUpdate"`
 	MessageID  string          `json:"messageId"`
@@ -123,7 +125,7 @@ func (a *agent) recordAsSent(u *update) bool {
 	kept := u
 	if !whole {
 		kept = parseUpdate(slim)
-		kept.foreign, kept.setup = u.foreign, u.setup
+		kept.foreign, kept.setup, kept.reused = u.foreign, u.setup, u.reused
 	}
 	a.send(kept.event(a.turnID()))
 	if !whole {
@@ -160,7 +162,7 @@ func (u *update) event(turnID string) protocol.EventBody {
 	case turnID == "" || u.foreign != "":
 	case u.isCall():
 		return &protocol.ToolCall{
-			TurnID: turnID, ToolCallID: u.ToolCallID, Title: u.Title, Name: u.Name, Kind: u.ToolKind, Status: u.Status, Meta: unlessNull(u.Meta),
+			TurnID: turnID, ToolCallID: u.ToolCallID, Reused: u.reused, Title: u.Title, Name: u.Name, Kind: u.ToolKind, Status: u.Status, Meta: unlessNull(u.Meta),
 			Content: unlessNull(u.Content), Locations: unlessNull(u.Locations), RawInput: unlessNull(u.RawInput), RawOutput: unlessNull(u.RawOutput),
 		}
 	case u.Kind == "plan" && unlessNull(u.Entries) != nil:

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
@@ -66,33 +64,4 @@ func withLastWords(cause, stderr string, strays []byte) string {
 		cause += "\nbeside the protocol, its stdout has: " + stdout
 	}
 	return cause
-}
-
-// secretName tells the variables that hold keys from those, such as HOME, that an agent's words can't do without.
-var secretName = []string{"KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"}
-
-// secretsOf is needed because agents quote a request that they refuse, and log their settings.
-// A value such as "1" or "true" is no secret, and hiding it would garble the text.
-func secretsOf(servers []protocol.MCPServer, env []string) *strings.Replacer {
-	const shortest = 6
-	var values []string
-	for _, server := range servers {
-		for _, secret := range slices.Concat(server.Env, server.Headers) {
-			values = append(values, secret.Value)
-		}
-	}
-	for _, variable := range env {
-		name, value, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc(secretName, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }) {
-			values = append(values, value)
-		}
-	}
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) }) // one may start with another
-	var pairs []string
-	for _, value := range values {
-		if quoted := strconv.Quote(value); len(value) >= shortest {
-			pairs = append(pairs, value, "[secret]", quoted[1:len(quoted)-1], "[secret]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }

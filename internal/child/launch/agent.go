@@ -60,8 +60,12 @@ func (a *pendingAgent) Prompt(job backend.Job, report backend.TurnReporter) back
 	return agent.Prompt(job, report)
 }
 
-// Answer comes only after a question, so the agent is there.
-func (a *pendingAgent) Answer(answer protocol.InteractionClosed) { a.started().Answer(answer) }
+// Answer may come before the agent has started, for a question of the one before it.
+func (a *pendingAgent) Answer(answer protocol.InteractionClosed) {
+	if agent := a.started(); agent != nil {
+		agent.Answer(answer)
+	}
+}
 
 func (a *pendingAgent) End() {
 	a.cancel()

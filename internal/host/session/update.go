@@ -28,7 +28,8 @@ func (s *Step) Update(u Update) (err error) {
 		return err
 	}
 	switch {
-	case moves && old.Resident && !s.State.MayRestartAgent():
+	// One that has not answered yet will have by the end of its turn.
+	case moves && old.Resident && (!s.State.MayRestartAgent() || s.State.started() && !old.Agent.CanResume):
 		return conflict("this agent can't resume its conversation, and a new cwd or env would need a new process; create another session, or park this one and lose the conversation")
 	case archives && (s.State.Run != nil || s.State.Queue.Len() > 0 || len(s.State.LateInteractions) > 0 || s.Live.LateCalls > 0):
 		return protocol.Errorf(protocol.ErrSessionBusy, "the session has a turn, queued messages or an agent at work; wait for that or stop it, then archive the session")

@@ -1841,6 +1841,8 @@ export interface ToolCallEvent {
   mutation?: Mutation;
   turnId: string;
   toolCallId: string;
+  /** `reused` marks a new call that has the id of an earlier one of its turn, which has ended or was refused. */
+  reused?: boolean;
   title?: string;
   name?: string;
   kind?: string;
