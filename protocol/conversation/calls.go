@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/runtimehost/runtime-host/internal/jsontree"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -68,8 +69,12 @@ func (e *entry) mergeCall(update *protocol.ToolCall) (output string, onlyOutput 
 	if e.item.Cut && call.Content == nil && update.Content != nil && ToolOutput(&protocol.ToolItem{Content: update.Content}) != "" {
 		e.text.Reset() // it stood for the content that was cut
 	}
+	content := update.Content
+	if call.Approval == protocol.ApprovalAllowed && update.Status == protocol.ToolCompleted {
+		content = keepingDiffs(call.Content, content)
+	}
 	for field, value := range map[*json.RawMessage]json.RawMessage{
-		&call.Content: update.Content, &call.Locations: update.Locations, &call.RawInput: update.RawInput, &call.RawOutput: update.RawOutput,
+		&call.Content: content, &call.Locations: update.Locations, &call.RawInput: update.RawInput, &call.RawOutput: update.RawOutput,
 	} {
 		if value != nil {
 			*field, onlyOutput = value, false
@@ -84,10 +89,40 @@ func (e *entry) mergeCall(update *protocol.ToolCall) (output string, onlyOutput 
 		output += terminal.Delta.Data
 	}
 	e.appendText(output)
+	call.ExitCode = cmp.Or(exitCodeIn(update.RawOutput), call.ExitCode)
 	if terminal.Exit != nil {
 		call.ExitCode = cmp.Or(terminal.Exit.Code, call.ExitCode)
 	}
 	return output, onlyOutput
+}
+
+// keepingDiffs adds the old content's diffs to a new one that has none. opencode
+// shows a new file only in its request for permission, and then says just "Wrote file".
+func keepingDiffs(old, now json.RawMessage) json.RawMessage {
+	isDiff := func(block json.RawMessage) bool {
+		var b struct{ Type string }
+		return json.Unmarshal(block, &b) == nil && b.Type == "diff"
+	}
+	var before, after []json.RawMessage
+	if json.Unmarshal(old, &before) != nil || !slices.ContainsFunc(before, isDiff) || json.Unmarshal(now, &after) != nil || slices.ContainsFunc(after, isDiff) {
+		return now
+	}
+	return jsontree.Format(append(after, slices.DeleteFunc(before, func(block json.RawMessage) bool { return !isDiff(block) })...))
+}
+
+// exitCodeIn reads a command's exit code where Qwen Code and opencode put it.
+func exitCodeIn(rawOutput json.RawMessage) *int {
+	var raw struct {
+		ExitCode json.RawMessage
+		Metadata struct{ Exit json.RawMessage }
+	}
+	_ = json.Unmarshal(rawOutput, &raw) // a field of another type stays empty
+	for _, text := range []json.RawMessage{raw.ExitCode, raw.Metadata.Exit} {
+		if code, err := strconv.Atoi(string(text)); err == nil {
+			return &code
+		}
+	}
+	return nil
 }
 
 // terminalMeta is how Codex and Claude send a command's output and exit code.

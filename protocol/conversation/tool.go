@@ -29,9 +29,6 @@ func ToolOutput(call *protocol.ToolItem) string {
 			texts = append(texts, block.Content.Text)
 		}
 	}
-	if texts != nil {
-		return strings.Join(texts, "\n")
-	}
 	var raw struct {
 		Output, Stdout, Stderr string
 		Formatted              string `json:"formatted_output"`
@@ -39,7 +36,12 @@ func ToolOutput(call *protocol.ToolItem) string {
 	if json.Unmarshal(call.RawOutput, &raw.Output) != nil {
 		_ = json.Unmarshal(call.RawOutput, &raw)
 	}
-	return cmp.Or(raw.Output, raw.Formatted, raw.Stdout+raw.Stderr)
+	// Claude's content is its raw output in a Markdown fence.
+	text := strings.Join(texts, "\n")
+	if raw.Output != "" && strings.HasPrefix(text, "```") && strings.HasSuffix(text, "```") && strings.Contains(text, strings.TrimSpace(raw.Output)) {
+		return raw.Output
+	}
+	return cmp.Or(text, raw.Output, raw.Formatted, raw.Stdout+raw.Stderr)
 }
 
 // Diff is a change to a file, or to a part of one, that a call makes.
