@@ -91,7 +91,8 @@ type AgentUpdate struct {
 	ConversationID string `json:"conversationId,omitzero"`
 }
 
-// AgentNotification is a notification that is no update, such as one of an agent's own extensions.
+// AgentNotification is a notification that is no update, such as one of an agent's own extensions,
+// or a request for a method that the host doesn't offer.
 type AgentNotification struct {
 	TurnID string          `json:"turnId,omitzero"`
 	Method string          `json:"method"`

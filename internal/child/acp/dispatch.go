@@ -47,6 +47,7 @@ func (a *agent) handle(m *message) {
 		a.askQuestion(m)
 	default:
 		a.conn.refuse(m.ID, codeMethodNotFound, "Method not found")
+		a.recordMethod(m)
 	}
 }
 
@@ -63,6 +64,11 @@ func (a *agent) notified(m *message) {
 	case "elicitation/complete":
 		a.withdraw(func(q *interaction) bool { return q.elicitationID != "" && q.elicitationID == params.ElicitationID })
 	}
+	a.recordMethod(m)
+}
+
+// recordMethod keeps a notification, or a request that the host has refused.
+func (a *agent) recordMethod(m *message) {
 	hidden := a.secrets.inJSON(m.rawParams) // an extension may tell of a login, or quote a request
 	fitted, whole := fit(hidden, backend.MaxRecordBytes)
 	a.send(&protocol.AgentNotification{TurnID: a.turnID(), Method: utf8cut.Clip(m.Method, wordsBytes), Params: unlessNull(fitted)})

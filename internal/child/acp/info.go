@@ -28,6 +28,9 @@ func (a *agent) follow(u *update) {
 		}
 	case "usage_update":
 		a.followUsage(u.raw)
+	case "agent_message_chunk":
+		a.countTokens(u.Meta)
+		return
 	case "available_commands_update":
 		var list struct{ AvailableCommands []protocol.AgentCommand }
 		decode(u.raw, &list)
@@ -65,6 +68,29 @@ func (a *agent) followUsage(raw json.RawMessage) {
 		usage.Cost = a.status.usage.Cost
 	}
 	a.status.usage = usage
+}
+
+// countTokens reads a chunk's _meta, in which Qwen Code tells what each of its model's replies took.
+func (a *agent) countTokens(meta json.RawMessage) {
+	if meta == nil || a.turn == nil || !a.turn.prompted {
+		return
+	}
+	var told struct{ Usage protocol.TokenUsage }
+	if decode(meta, &told); told.Usage.TotalTokens == 0 {
+		return
+	}
+	add := func(a, b *int64) *int64 {
+		if a == nil || b == nil {
+			return cmp.Or(a, b)
+		}
+		return new(*a + *b)
+	}
+	sum, more := cmp.Or(a.turn.counted, &protocol.TokenUsage{}), told.Usage
+	a.turn.counted = &protocol.TokenUsage{
+		TotalTokens: sum.TotalTokens + more.TotalTokens, InputTokens: sum.InputTokens + more.InputTokens, OutputTokens: sum.OutputTokens + more.OutputTokens,
+		ThoughtTokens: add(sum.ThoughtTokens, more.ThoughtTokens), CachedReadTokens: add(sum.CachedReadTokens, more.CachedReadTokens),
+		CachedWriteTokens: add(sum.CachedWriteTokens, more.CachedWriteTokens),
+	}
 }
 
 func (a *agent) info() protocol.AgentInfo {

@@ -139,7 +139,7 @@ func (a *agent) resume(params object) error {
 	case err == nil:
 	case errors.Is(err, errLost) || needsLogin(err):
 		return a.explain("", err)
-	case a.spec.BegunIn != "" && a.spec.BegunIn != a.spec.Session.Cwd:
+	case a.moved():
 		return fmt.Errorf("the agent could not resume its conversation: %w. It began in %s, and some agents find it only from there: "+
 			"`runtime-host session update --cwd` moves the session back. Otherwise, %s", err, a.spec.BegunIn, startAfresh)
 	default:
@@ -151,8 +151,14 @@ func (a *agent) resume(params object) error {
 	return nil
 }
 
+func (a *agent) moved() bool { return a.spec.BegunIn != "" && a.spec.BegunIn != a.spec.Session.Cwd }
+
 // resumeOrLoad prefers session/resume, since session/load first replays the whole history.
 func (a *agent) resumeOrLoad(params object, result *offered) error {
+	// It would agree, as it does to a fork, and then never hear an approval.
+	if a.offers.Info.Name == "OpenCode" && a.moved() {
+		return errors.New("opencode would go on working in the old directory")
+	}
 	var first error
 	if a.offers.resumes() {
 		a.replay = replaying

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type turn struct {
 	// heard is true once the agent has said or done something for the prompt.
 	heard bool
 	cost  *protocol.Cost
+	// counted sums the usage in the chunks, for an agent that has none in its result.
+	counted *protocol.TokenUsage
 
 	// refused is true if the latest answer gave no permission.
 	refused atomic.Bool
@@ -70,7 +73,7 @@ func (t *turn) work() *backend.Outcome {
 	case result.StopReason == stopError:
 		outcome = failure("the agent stopped with an error; its last words, or its log in `runtime-host logs`, may say which")
 	}
-	if result.Usage != nil && result.Usage.Meta != nil {
+	if result.Usage = cmp.Or(result.Usage, t.counted); result.Usage != nil && result.Usage.Meta != nil {
 		result.Usage.Meta = smallPointer(*result.Usage.Meta)
 	}
 	outcome.StopReason, outcome.Usage, outcome.CostSoFar, outcome.Meta = utf8cut.Clip(result.StopReason, 200), result.Usage, t.cost, smallPointer(result.Meta)

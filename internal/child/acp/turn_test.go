@@ -105,7 +105,7 @@ read -r answer; update "$answer"; read -r _`).start()
 	}
 	r.answer(r.await("late").questions[0].InteractionID, "yes")
 	r.contains(answer(0), `"id":"q"`, "selected")
-	r.contains(answer(1), `"id":0`, "-32601")
+	r.contains(answer(2), `"id":0`, "-32601") // after the record of the request
 	r.begin("go")
 	r.contains(answer(0), `"id":1`, "-32602")
 	r.contains(answer(1), `"id":"q"`, "cancelled") // left open by the turn
