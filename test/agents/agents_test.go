@@ -19,10 +19,7 @@ func TestConversation(t *testing.T) {
 		s := r.create(t, protocol.SessionCreateInput{})
 		writeFile(t, filepath.Join(s.Cwd, "slow.sh"), "trap '' TERM HUP\nsetsid sleep 1000 &\ntouch started\nwait\n")
 		writeFile(t, filepath.Join(s.Cwd, "gate.sh"), "touch at-gate\nuntil [ -e gate ]; do sleep 0.05; done\n")
-		for _, step := range []struct {
-			name string
-			run  func(*testing.T, *agenttest.Session)
-		}{
+		runSteps(t, s, []step{
 			{"prompt", r.prompt},
 			{"approval", r.approval},
 			{"refusal", r.refusal},
@@ -31,11 +28,7 @@ func TestConversation(t *testing.T) {
 			{"park", r.park},
 			{"crash", r.crash},
 			{"choices", r.choices},
-		} {
-			if !t.Run(step.name, func(t *testing.T) { step.run(t, s.In(t)) }) {
-				return
-			}
-		}
+		})
 	})
 }
 

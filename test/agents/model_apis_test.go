@@ -55,10 +55,10 @@ func (c *chatAPI) question(*http.Request) question {
 }
 
 func (c *chatAPI) stream(send func(string, any), a answer) {
-	chunk := func(delta object, finish any) {
+	chunk := func(delta object, finish, usage any) {
 		send("", object{
 			"id": "mock", "object": "chat.completion.chunk", "created": 1, "model": c.Model,
-			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
+			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}, "usage": usage,
 		})
 	}
 	delta, finish := object{"role": "assistant", "content": a.text}, "stop"
@@ -66,8 +66,8 @@ func (c *chatAPI) stream(send func(string, any), a answer) {
 		call := object{"index": 0, "id": a.callID, "type": "function", "function": object{"name": a.tool, "arguments": a.arguments}}
 		delta, finish = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
 	}
-	if chunk(delta, nil); !a.stalls {
-		chunk(object{}, finish)
+	if chunk(delta, nil, nil); !a.stalls {
+		chunk(object{}, finish, object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": inputTokens + outputTokens})
 		send("", "[DONE]")
 	}
 }
@@ -118,7 +118,8 @@ func (r *responsesAPI) stream(untyped func(string, any), a answer) {
 	}
 	if !a.stalls {
 		send("response.output_item.done", object{"item": item})
-		send("response.completed", object{"response": object{"id": id}})
+		usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
+		send("response.completed", object{"response": object{"id": id, "usage": usage}})
 	}
 }
 
@@ -157,7 +158,7 @@ func (m *messagesAPI) question(*http.Request) question {
 }
 
 func (m *messagesAPI) stream(untyped func(string, any), a answer) {
-	send, usage := typed(untyped), object{"input_tokens": 1, "output_tokens": 1}
+	send, usage := typed(untyped), object{"input_tokens": inputTokens, "output_tokens": outputTokens}
 	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": a.text}, "end_turn"
 	if a.callID != "" {
 		block = object{"type": "tool_use", "id": a.callID, "name": a.tool, "input": object{}}
@@ -215,5 +216,17 @@ func (g *geminiAPI) stream(send func(string, any), a answer) {
 	if !a.stalls {
 		candidate["finishReason"] = "STOP"
 	}
-	send("", object{"candidates": []object{candidate}})
+	usage := object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": inputTokens + outputTokens}
+	send("", object{"candidates": []object{candidate}, "usageMetadata": usage})
+}
+
+// effort reads the reasoning effort, wherever the API has it.
+func (r request) effort() string {
+	var body struct {
+		Chat      string                  `json:"reasoning_effort"`
+		Responses struct{ Effort string } `json:"reasoning"`
+		Messages  struct{ Effort string } `json:"output_config"`
+	}
+	_ = json.Unmarshal(r.body, &body)
+	return cmp.Or(body.Chat, body.Responses.Effort, body.Messages.Effort)
 }

@@ -4,12 +4,15 @@ package agents
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -27,9 +30,23 @@ import (
 //
 // A card counts as an order to call the tool that it names.
 type model struct {
+	url   string
 	shell shellTool
 	calls atomic.Int64
+
+	mu   sync.Mutex
+	last map[string]request // by order
 }
+
+// request is all that an agent sent to the model.
+type request struct {
+	question
+	header http.Header
+	body   []byte
+}
+
+// Each answer claims to have taken these.
+const inputTokens, outputTokens = 1200, 34
 
 type object = map[string]any
 
@@ -62,9 +79,8 @@ type api interface {
 	stream(send func(event string, data any), a answer)
 }
 
-// startModel returns the mock's URL.
-func startModel(t *testing.T, shell shellTool) string {
-	m, mux := &model{shell: shell}, http.NewServeMux()
+func startModel(t *testing.T, shell shellTool) *model {
+	m, mux := &model{shell: shell, last: map[string]request{}}, http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", m.serve(func() api { return new(chatAPI) }))
 	mux.Handle("POST /v1/responses", m.serve(func() api { return new(responsesAPI) }))
 	mux.Handle("POST /v1/messages", m.serve(func() api { return new(messagesAPI) }))
@@ -74,19 +90,43 @@ func startModel(t *testing.T, shell shellTool) string {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	return server.URL
+	m.url = server.URL
+	return m
+}
+
+// heard returns the latest request in which an order, without its brackets, was the last.
+func (m *model) heard(t *testing.T, order string) request {
+	t.Helper()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	found, ok := m.last[order]
+	if !ok {
+		t.Fatalf("the model never got the order %q", order)
+	}
+	return found
+}
+
+func (m *model) keep(r request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if orders, _ := r.orders(); len(orders) > 0 && len(r.tools) > 0 {
+		m.last[orders[len(orders)-1]] = r
+	}
 }
 
 func (m *model) serve(newRequest func() api) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		request := newRequest()
-		if err := json.NewDecoder(r.Body).Decode(request); err != nil {
+		parsed := newRequest()
+		body, err := io.ReadAll(r.Body)
+		if err := errors.Join(err, json.Unmarshal(body, parsed)); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		a := m.answer(request.question(r))
-		request.stream(func(event string, data any) {
+		q := parsed.question(r)
+		m.keep(request{q, r.Header, body})
+		a := m.answer(q)
+		parsed.stream(func(event string, data any) {
 			if event != "" {
 				fmt.Fprintf(w, "event: %s\n", event)
 			}
@@ -156,6 +196,9 @@ func (m *model) answer(q question) answer {
 const searchTool, bridgeTool = "tool_search", "tool_call"
 
 func (m *model) call(q question, suffix, arguments string) answer {
+	if slices.Contains(q.tools, suffix) {
+		return m.toolCall(suffix, arguments)
+	}
 	if i := slices.IndexFunc(q.tools, func(name string) bool { return strings.HasSuffix(name, suffix) }); i >= 0 {
 		return m.toolCall(q.tools[i], arguments)
 	}

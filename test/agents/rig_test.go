@@ -5,6 +5,7 @@ package agents
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/runtimehost/runtime-host/internal/host/config"
@@ -21,8 +22,10 @@ func TestMain(m *testing.M) {
 // rig is a host, a mock model, and the environment that points one kind of agent at it.
 type rig struct {
 	realAgent
-	host *hosttest.Host
-	env  protocol.Env
+	host  *hosttest.Host
+	model *model
+	env   protocol.Env
+	tap   tap
 }
 
 // forEachAgent takes them one at a time: each needs half a gigabyte, and
@@ -30,12 +33,26 @@ type rig struct {
 func forEachAgent(t *testing.T, test func(*testing.T, *rig)) {
 	for _, agent := range realAgents {
 		t.Run(agent.name, func(t *testing.T) {
-			r := &rig{realAgent: agent, env: bareEnv(t)}
-			agent.configure(t, startModel(t, agent.shell), r.env)
+			r := &rig{realAgent: agent, env: bareEnv(t), model: startModel(t, agent.shell)}
+			agent.configure(t, r.model.url, r.env)
 			t.Cleanup(func() { awaitNoProcess(t) })
 			r.host = hosttest.Start(t)
 			test(t, r)
 		})
+	}
+}
+
+type step struct {
+	name string
+	run  func(*testing.T, *agenttest.Session)
+}
+
+// runSteps stops at a failure, since each step goes on from the last.
+func runSteps(t *testing.T, s *agenttest.Session, steps []step) {
+	for _, step := range steps {
+		if !t.Run(step.name, func(t *testing.T) { step.run(t, s.In(t)) }) {
+			return
+		}
 	}
 }
 
@@ -49,11 +66,11 @@ func awaitNoProcess(t *testing.T) {
 	hosttest.Eventually(t, "every process to end", func() bool { return len(processes()) == 0 })
 }
 
-// create makes a session with the agent's built-in command.
-func (r *rig) create(t *testing.T, input protocol.SessionCreateInput) *agenttest.Session {
+// create makes a session with the agent's built-in command, as the arguments of a wrapper if there is one.
+func (r *rig) create(t *testing.T, input protocol.SessionCreateInput, wrapper ...string) *agenttest.Session {
 	t.Helper()
 	builtIn := hosttest.Must(new(config.Config).Agent(r.name))(t)
-	input.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: builtIn.Command}
+	input.Backend = &protocol.Backend{Kind: protocol.BackendACP, Command: slices.Concat(wrapper, builtIn.Command)}
 	input.StopGraceMs = new(hosttest.Patience.Milliseconds() / 2)
 	input.Env, input.Mode = r.env, r.askMode
 	return agenttest.Create(t, r.host, input)
