@@ -99,7 +99,7 @@ export interface AgentLogEvent {
   droppedBytes?: number;
 }
 
-/** AgentNotificationEvent is a notification that is no update, such as one of an agent's own extensions. */
+/** AgentNotificationEvent is a notification that is no update, such as one of an agent's own extensions, or a request for a method that the host doesn't offer. */
 export interface AgentNotificationEvent {
   type: "agent_notification";
   seq: number;
