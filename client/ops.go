@@ -134,7 +134,7 @@ func (c *Client) ListTurns(ctx context.Context, input protocol.TurnListInput) (p
 	return Do(ctx, c, protocol.OpTurnList, input)
 }
 
-// StopTurn cancels a run, and returns once it has ended. The queue goes on.
+// StopTurn cancels a turn, and returns once it has ended. The queue goes on. RunID may be left out.
 func (c *Client) StopTurn(ctx context.Context, input protocol.TurnStopInput) (protocol.Turn, error) {
 	return Do(ctx, c, protocol.OpTurnStop, input)
 }

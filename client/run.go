@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -35,20 +36,37 @@ func (e *TurnError) Error() string {
 
 // Run sends text to the session of that name, and copies what its turn prints
 // or answers to out. A session that doesn't exist is made, with the shell
-// backend. Unless the turn completes, the error is a [*TurnError].
+// backend, so for an agent use [Client.Prompt]. Unless the turn completes, the
+// error is a [*TurnError].
 func (c *Client) Run(ctx context.Context, sessionName, text string, out io.Writer) (protocol.Turn, error) {
 	// Each caller sees its own result, so one failure need not hold up the next.
 	session, err := c.EnsureSession(ctx, protocol.SessionCreateInput{Name: sessionName, OnFailure: protocol.OnFailureContinue})
 	if err != nil {
 		return protocol.Turn{}, err
 	}
-	message := protocol.SubmitInput{SessionID: session.SessionID, Content: protocol.Content{Text: text}}
-	turn, err := c.RunMessage(ctx, message, func(e protocol.Event) (err error) {
-		if output, ok := e.Body.(*protocol.Output); ok && output.Stream != protocol.StreamThought && output.Stream != protocol.StreamUpdate {
-			_, err = out.Write(output.Bytes())
+	return c.runIn(ctx, session, text, RunOptions{OnEvent: copyOutput(out)})
+}
+
+// copyOutput starts each of an agent's messages on a new line.
+func copyOutput(out io.Writer) func(protocol.Event) error {
+	var last *protocol.Output
+	return func(e protocol.Event) error {
+		output, ok := e.Body.(*protocol.Output)
+		if !ok || output.Stream == protocol.StreamThought || output.Stream == protocol.StreamUpdate {
+			return nil
 		}
+		data := output.Bytes()
+		if last != nil && last.AgentMessageID != output.AgentMessageID && !strings.HasSuffix(last.Text, "\n") {
+			data = append([]byte{'\n'}, data...)
+		}
+		last = output
+		_, err := out.Write(data)
 		return err
-	})
+	}
+}
+
+func (c *Client) runIn(ctx context.Context, session protocol.Session, text string, opts RunOptions) (protocol.Turn, error) {
+	turn, err := c.RunMessageWith(ctx, protocol.SubmitInput{SessionID: session.SessionID, Content: protocol.Content{Text: text}}, opts)
 	if err == nil && turn.Status != protocol.StatusCompleted {
 		err = &TurnError{turn}
 	}
@@ -62,6 +80,19 @@ func (c *Client) Run(ctx context.Context, sessionName, text string, out io.Write
 //
 // With the id of a message that was sent before, it replays that message's turn.
 func (c *Client) RunMessage(ctx context.Context, message protocol.SubmitInput, each func(protocol.Event) error) (protocol.Turn, error) {
+	return c.RunMessageWith(ctx, message, RunOptions{OnEvent: each})
+}
+
+// RunOptions are the callbacks of [Client.RunMessageWith]. An error from either ends the wait, and not the message.
+type RunOptions struct {
+	// OnEvent gets the events of the message's turn.
+	OnEvent func(protocol.Event) error
+	// OnPause is told, once for each pause, that the message waits in a paused queue. It may resume the queue or retract the entry.
+	OnPause func(protocol.PausedBy, protocol.Entry) error
+}
+
+// RunMessageWith is [Client.RunMessage] with more callbacks.
+func (c *Client) RunMessageWith(ctx context.Context, message protocol.SubmitInput, opts RunOptions) (protocol.Turn, error) {
 	var from *protocol.Transcript
 	if message.MessageID == "" {
 		message.MessageID = uuid.NewString()
@@ -79,6 +110,7 @@ func (c *Client) RunMessage(ctx context.Context, message protocol.SubmitInput, e
 	if _, err := c.Submit(ctx, message); err != nil && !wasRecorded(err) {
 		return protocol.Turn{}, err
 	}
+	pauses := pauseWatch{messageID: message.MessageID, onPause: opts.OnPause}
 	for taken := false; ; {
 		event, err := sub.Next(ctx)
 		if err != nil {
@@ -95,10 +127,13 @@ func (c *Client) RunMessage(ctx context.Context, message protocol.SubmitInput, e
 			}
 		}
 		if !taken {
+			if err := pauses.check(sub); err != nil {
+				return protocol.Turn{}, err
+			}
 			continue
 		}
-		if each != nil {
-			if err := each(event); err != nil {
+		if opts.OnEvent != nil {
+			if err := opts.OnEvent(event); err != nil {
 				return protocol.Turn{}, err
 			}
 		}
@@ -113,21 +148,23 @@ func wasRecorded(err error) bool {
 	return ok && refusal.Recorded != nil && *refusal.Recorded
 }
 
-// EnsureSession returns the session with input's name, and creates it from
-// input if there is none. Any number of clients may do so at once.
-func (c *Client) EnsureSession(ctx context.Context, input protocol.SessionCreateInput) (protocol.Session, error) {
-	for pause := (backoff{}); ; {
-		snapshot, err := Do(ctx, c, protocol.OpSessionQuery, protocol.SessionQueryInput{Name: input.Name, OmitQueue: true})
-		if !errors.Is(err, protocol.ErrNotFound) {
-			return snapshot.Session, err
-		}
-		session, err := c.CreateSession(ctx, input)
-		// The name's holder may still be on its way in, or out.
-		if !errors.Is(err, protocol.ErrAlreadyExists) || pause.count == 14 {
-			return session, err
-		}
-		if err := pause.wait(ctx, nil); err != nil {
-			return session, err
+// pauseWatch tells of each pause that holds up one message.
+type pauseWatch struct {
+	messageID string
+	onPause   func(protocol.PausedBy, protocol.Entry) error
+	told      bool
+}
+
+// check is for the goroutine that reads sub, which needs no copy of the snapshot.
+func (w *pauseWatch) check(sub *Subscription) error {
+	queue := &sub.snapshot.Queue
+	if queue.PausedBy == "" {
+		w.told = false
+	} else if w.onPause != nil && !w.told && sub.seq == sub.snapshot.Seq {
+		at := slices.IndexFunc(queue.Followup, func(e protocol.Entry) bool { return e.MessageID == w.messageID })
+		if w.told = at >= 0; w.told {
+			return w.onPause(queue.PausedBy, queue.Followup[at])
 		}
 	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 // time may read it; any may call Sessions and Close.
 type SessionFeed struct {
 	stream *stream
+	input  protocol.HostSubscribeInput
 
 	mu       sync.Mutex
 	sessions map[string]protocol.Summary
@@ -32,7 +33,12 @@ type SessionChange struct {
 
 // SubscribeSessions follows every session's summary. ctx bounds this call, not the feed's life.
 func (c *Client) SubscribeSessions(ctx context.Context) (*SessionFeed, error) {
-	f := &SessionFeed{stream: newStream(c)}
+	return c.SubscribeSessionsWith(ctx, protocol.HostSubscribeInput{})
+}
+
+// SubscribeSessionsWith is [Client.SubscribeSessions] with options, such as Details.
+func (c *Client) SubscribeSessionsWith(ctx context.Context, input protocol.HostSubscribeInput) (*SessionFeed, error) {
+	f := &SessionFeed{stream: newStream(c), input: input}
 	if err := f.open(ctx); err != nil {
 		return nil, err
 	}
@@ -41,7 +47,7 @@ func (c *Client) SubscribeSessions(ctx context.Context) (*SessionFeed, error) {
 
 func (f *SessionFeed) open(ctx context.Context) error {
 	var opened protocol.HostSubscribeResult
-	if err := f.stream.open(ctx, protocol.OpHostSubscribe.Name, &protocol.HostSubscribeInput{}, &opened); err != nil {
+	if err := f.stream.open(ctx, protocol.OpHostSubscribe.Name, &f.input, &opened); err != nil {
 		return err
 	}
 	f.mu.Lock()

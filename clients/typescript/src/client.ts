@@ -1,14 +1,17 @@
 import type { Arguments, Input, Operation, Result } from "./call.js";
+import { ConversationFeed, type ConversationOptions } from "./conversation-feed.js";
+import { type EnsureOptions, ensureSession } from "./ensure.js";
 import { MAX_IN_FLIGHT } from "./generated/constants.js";
 import type { AcceptedFrame, Session, SessionEvent, Turn } from "./generated/types.js";
 import { Link } from "./link.js";
 import { Start } from "./local.js";
 import { MailFeed } from "./mail-feed.js";
 import type { CallOptions, ConnectOptions, StreamOptions } from "./options.js";
+import { prompt, type PromptOptions } from "./prompt.js";
 import { completed, perform } from "./retry.js";
 import { isRunning } from "./root.js";
-import { ensureSession, run, runMessage, type Sink } from "./run.js";
-import { SessionFeed } from "./session-feed.js";
+import { run, runMessage, type RunOptions, type Sink } from "./run.js";
+import { SessionFeed, type SessionFeedOptions } from "./session-feed.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { Backoff, Slots } from "./waiting.js";
 
@@ -72,8 +75,13 @@ export class Client {
     return Subscription.open(this.#link, sessionId, options);
   }
 
+  /** Reads a session's latest turns, and keeps them current: all that a chat needs to draw. */
+  subscribeConversation(sessionId: string, options: ConversationOptions = {}): Promise<ConversationFeed> {
+    return ConversationFeed.open(this, sessionId, options);
+  }
+
   /** Follows a summary of every session. */
-  subscribeSessions(options: StreamOptions = {}): Promise<SessionFeed> {
+  subscribeSessions(options: StreamOptions | SessionFeedOptions = {}): Promise<SessionFeed> {
     return SessionFeed.open(this.#link, options);
   }
 
@@ -83,17 +91,26 @@ export class Client {
   }
 
   /** Returns the session of that name, and creates it from `input` if there is none. Any number of clients may do so at once. */
-  ensureSession(input: Input<"session.create"> & { name: string }, options: CallOptions = {}): Promise<Session> {
+  ensureSession(input: Input<"session.create"> & { name: string }, options: CallOptions | EnsureOptions = {}): Promise<Session> {
     return ensureSession(this, input, options);
   }
 
   /**
    * Sends text to the session of that name, and copies what its turn prints or
    * answers to `out`. A session that doesn't exist is made, with the shell
-   * backend. Unless the turn completes, this throws a `TurnError`.
+   * backend, so for an agent use `prompt`. Unless the turn completes, this throws a `TurnError`.
    */
-  run(sessionName: string, text: string, out: Sink, options: CallOptions = {}): Promise<Turn> {
+  run(sessionName: string, text: string, out: Sink, options: CallOptions | RunOptions = {}): Promise<Turn> {
     return run(this, sessionName, text, out, options);
+  }
+
+  /**
+   * Is `run` for an agent: the text never reaches a shell. It throws `not_found` for a session
+   * that doesn't exist, unless `options.agent` says what to create it with, and a
+   * `SessionMismatchError` for one that is no agent's, was killed, or differs from the options.
+   */
+  prompt(sessionName: string, text: string, out: Sink, options: PromptOptions = {}): Promise<Turn> {
+    return prompt(this, sessionName, text, out, options);
   }
 
   /**
@@ -101,7 +118,7 @@ export class Client {
    * session's events from then to that turn's end. Returns the ended turn, whatever
    * its outcome. With the id of a message that was sent before, it replays that turn.
    */
-  runMessage(message: Input<"turn.message.submit">, each?: (event: SessionEvent) => unknown, options: CallOptions = {}): Promise<Turn> {
+  runMessage(message: Input<"turn.message.submit">, each?: (event: SessionEvent) => unknown, options: CallOptions | RunOptions = {}): Promise<Turn> {
     return runMessage(this, message, each, options);
   }
 

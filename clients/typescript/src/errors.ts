@@ -1,4 +1,4 @@
-import type { ErrorCode, Refusal, Turn } from "./generated/types.js";
+import type { ErrorCode, Refusal, Session, Turn } from "./generated/types.js";
 
 /** A host's refusal. */
 export class HostError extends Error {
@@ -40,6 +40,20 @@ export class ClientError extends Error {
     options?: ErrorOptions,
   ) {
     super(message, options);
+  }
+}
+
+/** The session of a name is not the one that was asked for. */
+export class SessionMismatchError extends Error {
+  override readonly name = "SessionMismatchError";
+
+  constructor(
+    readonly session: Session,
+    /** `state` is for a session that was killed. */
+    readonly field: "state" | "backend" | "cwd",
+    difference: string,
+  ) {
+    super(`the session ${JSON.stringify(session.name)} ${difference}; use another name, or rename or remove that session`);
   }
 }
 

@@ -1,52 +1,45 @@
 // Whole jobs, built on the client's public methods.
 
 import { randomUUID } from "node:crypto";
-import type { Arguments, Input, Operation, Result } from "./call.js";
-import { ClientError, hasCode, HostError, TurnError } from "./errors.js";
+import type { Input } from "./call.js";
+import type { Caller } from "./caller.js";
+import { ensureSession } from "./ensure.js";
+import { ClientError, HostError, TurnError } from "./errors.js";
 import { STREAM_THOUGHT, STREAM_UPDATE } from "./generated/constants.js";
-import type { Session, SessionEvent, Turn } from "./generated/types.js";
+import type { Entry, OutputEvent, PausedBy, Session, SessionEvent, Turn } from "./generated/types.js";
 import type { CallOptions } from "./options.js";
 import { outputBytes, turnOf } from "./snapshot.js";
-import type { SubscribeOptions, Subscription } from "./subscription.js";
-import { abortable, Backoff } from "./waiting.js";
-
-/** What this file needs of a `Client`. */
-interface Caller {
-  call<Op extends Operation>(operation: Op, ...rest: Arguments<Input<Op>>): Promise<Result<Op>>;
-  subscribe(sessionId: string, options: SubscribeOptions): Promise<Subscription>;
-  ensureSession(input: Input<"session.create"> & { name: string }, options: CallOptions): Promise<Session>;
-  runMessage(message: Input<"turn.message.submit">, each: (event: SessionEvent) => unknown, options: CallOptions): Promise<Turn>;
-}
+import type { Subscription } from "./subscription.js";
+import { abortable } from "./waiting.js";
 
 /** What `run` needs of a writable stream, such as `process.stdout`. */
 export interface Sink {
   write(bytes: Uint8Array, done: (error?: Error | null) => void): unknown;
 }
 
-export async function ensureSession(client: Caller, input: Input<"session.create">, options: CallOptions): Promise<Session> {
-  for (const pause = new Backoff(); ; await pause.wait(options.signal)) {
-    try {
-      return (await client.call("session.query", { name: input.name, omitQueue: true }, options)).session;
-    } catch (error) {
-      if (!hasCode(error, "not_found")) throw error;
-    }
-    try {
-      return await client.call("session.create", input, options);
-    } catch (error) {
-      // The name's holder may still be on its way in, or out.
-      if (!hasCode(error, "already_exists") || pause.count === 14) throw error;
-    }
-  }
+export interface RunOptions extends CallOptions {
+  /**
+   * Is told, once for each pause, that the message waits in a paused queue. It may resume the
+   * queue or retract the entry. If it throws, the wait ends and the message stays queued.
+   */
+  onPause?: (pausedBy: PausedBy, entry: Entry) => unknown;
 }
 
-export async function run(client: Caller, name: string, text: string, out: Sink, options: CallOptions): Promise<Turn> {
+export async function run(client: Caller, name: string, text: string, out: Sink, options: RunOptions): Promise<Turn> {
   // Each caller sees its own result, so one failure need not hold up the next.
-  const { sessionId } = await client.ensureSession({ name, onFailure: "continue" }, options);
+  return runIn(client, await ensureSession(client, { name, onFailure: "continue" }, options), text, out, options);
+}
+
+export async function runIn(client: Caller, { sessionId }: Session, text: string, out: Sink, options: RunOptions): Promise<Turn> {
+  let last: OutputEvent | undefined;
   const copy = async (event: SessionEvent) => {
     if (event.type !== "output" || event.stream === STREAM_THOUGHT || event.stream === STREAM_UPDATE) return;
-    await new Promise<void>((resolve, reject) => out.write(outputBytes(event), (error) => (error ? reject(error) : resolve())));
+    const needsBreak = last && last.agentMessageId !== event.agentMessageId && !last.text?.endsWith("\n");
+    const bytes = needsBreak ? Buffer.concat([Buffer.from("\n"), outputBytes(event)]) : outputBytes(event);
+    last = event;
+    await new Promise<void>((resolve, reject) => out.write(bytes, (error) => (error ? reject(error) : resolve())));
   };
-  const turn = await client.runMessage({ sessionId, content: { text } }, copy, options);
+  const turn = await runMessage(client, { sessionId, content: { text } }, copy, options);
   if (turn.status !== "completed") throw new TurnError(turn);
   return turn;
 }
@@ -55,16 +48,17 @@ export async function runMessage(
   client: Caller,
   message: Input<"turn.message.submit">,
   each: ((event: SessionEvent) => unknown) | undefined,
-  options: CallOptions,
+  options: RunOptions,
 ): Promise<Turn> {
   const { sessionId, messageId = randomUUID() } = message;
   const sentBefore = message.messageId && (await client.call("message.query", { sessionId, messageId }, options)).state !== "absent";
-  const events = await client.subscribe(sessionId, { ...options, transcript: sentBefore ? { kind: "after", seq: 0 } : undefined });
+  const events = await client.subscribe(sessionId, { signal: options.signal, transcript: sentBefore ? { kind: "after", seq: 0 } : undefined });
   try {
     await client.call("turn.message.submit", { ...message, messageId }, options).catch((error: unknown) => {
       // That is steering which a dead turn took, and that turn is the answer.
       if (!(error instanceof HostError && error.recorded)) throw error;
     });
+    const checkPause = watchPauses(events, messageId, options);
     let taken = false;
     for await (const event of events) {
       if (event.type === "turn_admitted") taken = event.userMessageId === messageId;
@@ -72,7 +66,10 @@ export async function runMessage(
       if (event.type === "queue_retracted" && event.retracted.some((entry) => entry.messageId === messageId)) {
         throw new ClientError("retracted", "the message was retracted before it ran");
       }
-      if (!taken) continue;
+      if (!taken) {
+        await checkPause();
+        continue;
+      }
       await abortable(Promise.resolve(each?.(event)), options.signal);
       if (event.type === "turn_ended") return turnOf(event);
     }
@@ -80,4 +77,17 @@ export async function runMessage(
   } finally {
     events.close();
   }
+}
+
+/** Returns a check to make after each event until the message is taken. */
+function watchPauses(events: Subscription, messageId: string, { onPause, signal }: RunOptions): () => Promise<void> {
+  let told = false;
+  return async () => {
+    const { seq, queue } = events.snapshot;
+    if (!queue.pausedBy) told = false;
+    if (!onPause || !queue.pausedBy || told || events.seq < seq) return;
+    const entry = queue.followup.find((queued) => queued.messageId === messageId);
+    told = entry !== undefined;
+    if (entry) await abortable(Promise.resolve(onPause(queue.pausedBy, entry)), signal);
+  };
 }

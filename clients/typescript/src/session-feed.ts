@@ -9,13 +9,20 @@ export type SessionChange =
   /** The whole list was replaced, after a reconnect or for a reader that fell behind. */
   | { kind: "reset" };
 
+export interface SessionFeedOptions extends StreamOptions {
+  /** Adds what summaries leave out: the metadata, and the agent's lists. The host then reads every session. */
+  details?: boolean;
+}
+
 /** Keeps a list of the root's sessions current, for as long as it is read. */
 export class SessionFeed extends Stream<SessionChange> {
   #sessions = new Map<string, Summary>();
+  #details: true | undefined;
 
   /** @internal */
-  static async open(link: Link, { signal }: StreamOptions): Promise<SessionFeed> {
+  static async open(link: Link, { signal, details }: SessionFeedOptions): Promise<SessionFeed> {
     const feed = new SessionFeed(link, signal);
+    if (details) feed.#details = true; // an older host refuses the field
     await feed.#reset();
     return feed;
   }
@@ -45,7 +52,7 @@ export class SessionFeed extends Stream<SessionChange> {
   }
 
   async #reset(): Promise<void> {
-    const { sessions } = (await this.open("host.subscribe", {})) as HostSubscribeResult;
+    const { sessions } = (await this.open("host.subscribe", { details: this.#details })) as HostSubscribeResult;
     this.#sessions = new Map(sessions.map((summary) => [summary.session.sessionId, summary]));
   }
 }

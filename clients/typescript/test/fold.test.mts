@@ -4,12 +4,18 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { applyEvent, type Client, openInteractions, type SessionEvent, type Snapshot } from "runtime-host";
+import { applyEvent, type Client, ConversationFold, type ConversationReadResult, openInteractions, type SessionEvent, type Snapshot } from "runtime-host";
 import { readUntil, repository, Rig, scriptedAgent } from "./rig.mjs";
 import { assertFits } from "./schema.mjs";
 
-/** Folds the ledger up to the host's own snapshot, and compares the two. */
+/** By session, the pages that the host has given so far. */
+const pages = new Map<string, ConversationReadResult[]>();
+
+/** Folds the ledger up to the host's own snapshot and compares the two. Each page so far, with the events after it, must give the same turns. */
 async function checkFold(host: Client, sessionId: string): Promise<SessionEvent[]> {
+  const page = await host.call("conversation.read", { sessionId });
+  assertFits("ConversationReadResult", page);
+  pages.set(sessionId, [...(pages.get(sessionId) ?? []), page]);
   const ledger = await host.subscribe(sessionId, { transcript: { kind: "after", seq: 0 } });
   const events: SessionEvent[] = [];
   for await (const event of ledger) {
@@ -18,6 +24,13 @@ async function checkFold(host: Client, sessionId: string): Promise<SessionEvent[
   }
   assertFits("Snapshot", ledger.snapshot);
   assert.deepEqual(events.reduce<Snapshot | undefined>(applyEvent, undefined), ledger.snapshot);
+  const turnsFrom = (start: Pick<ConversationReadResult, "turns" | "seq">) => {
+    const fold = new ConversationFold(sessionId);
+    fold.load(start);
+    for (const event of events) fold.apply(event);
+    return fold.turns;
+  };
+  for (const earlier of pages.get(sessionId) ?? []) assert.deepEqual(turnsFrom(earlier), turnsFrom({ turns: [], seq: 0 }));
   return events;
 }
 
@@ -93,15 +106,15 @@ const textContent = (text: string) => [{ type: "content", content: { type: "text
 
 /** Each way in which agents send a tool's output. */
 function toolSteps(): string[] {
-  const lines = (from: number, to: number) => Array.from({ length: to - from }, (_, n) => `🙂 line ${from + n} of the build é漢 𝄞 ${"-".repeat(40)}\n`).join("");
+  const lines = (from: number, to: number) => Array.from({ length: to - from }, (_, n) => `🙂 line ${from + n} of the build é漢 𝄞 ${"-".repeat(20 + from + n)}\n`).join("");
   const window = (text: string) => toolUpdate("window", { status: "in_progress", content: textContent(`🚀 tail:\n${text}🏁`) });
-  const odd = (text: string, more = "") => toolUpdate("odd", { rawOutput: JSON.parse(`{"__proto__":{"a/b~":"${text}"${more}},"stdout":"${text}"}`) as unknown });
+  const odd = (text: string, more = "") => toolUpdate("odd", { rawOutput: JSON.parse(`{"__proto__":{"a/b~":${JSON.stringify(text)}${more}},"stdout":"ok"}`) as unknown });
   return [
     update({ sessionUpdate: "tool_call", toolCallId: "window", title: "Build", kind: "execute" }),
-    ...[lines(0, 4), lines(0, 5), lines(1, 6), lines(3, 7), `${lines(3, 7)}🌑 10%`, `${lines(3, 7)}🌕 99%`].map(window),
+    ...[lines(0, 8), lines(0, 9), lines(1, 10), lines(3, 11), `${lines(3, 11)}🌑 10%`, `${lines(3, 11)}🌕 99%`].map(window),
     toolUpdate("window", { status: "completed" }),
     update({ sessionUpdate: "tool_call", toolCallId: "odd", name: "odd", _meta: JSON.parse('{"__proto__":{"a":1},"kept":{"a":1}}') as unknown }),
-    ...[odd(lines(0, 3).replaceAll("\n", " ")), odd(lines(0, 4).replaceAll("\n", " "), ',"__proto__":[1]')],
+    ...[odd(lines(0, 9)), odd(lines(0, 10), ',"__proto__":[1]'), odd(lines(0, 10), ',"__proto__":[1,2]')],
     toolUpdate("odd", { status: "failed", _meta: JSON.parse('{"__proto__":{"b":2},"kept":{"b":null}}') as unknown }),
     update({ sessionUpdate: "tool_call", toolCallId: "terminal", title: "make", content: [{ type: "terminal", terminalId: "t" }] }),
     ...["one 🙂\n", "two\n"].map((data) => toolUpdate("terminal", { _meta: { terminal_output_delta: { data } } })),

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import type { ClientFrame, SessionEvent, Snapshot } from "runtime-host";
+import type { ClientFrame, ConversationTurn, SessionEvent, Snapshot } from "runtime-host";
+import { type ConversationChange, ConversationFold, diffs, toolOutput } from "runtime-host/conversation";
 import { applyEvent, outputBytes, outputText } from "runtime-host/snapshot";
 import { decodeBody, encodeFrame, FrameSplitter } from "../dist/wire.js";
 import { repository } from "./rig.mjs";
@@ -17,6 +18,8 @@ function lines(name: string): unknown[] {
 }
 
 const frames = lines("frames.jsonl") as { from: string; frame: ClientFrame; hex: string }[];
+
+const names = readdirSync(path.join(golden, "folds")).filter((name) => name.endsWith(".events.jsonl"));
 
 test("frames have the bytes and the values that they have in Go", () => {
   for (const { from, frame, hex } of frames) {
@@ -47,13 +50,44 @@ test("the schema refuses what a host would", () => {
 });
 
 test("each event gives the snapshot that it gives in Go", () => {
-  const names = readdirSync(path.join(golden, "folds")).filter((name) => name.endsWith(".events.jsonl"));
   assert.ok(names.length > 0);
   for (const name of names) {
     const snapshots = lines(`folds/${name.replace(".events.", ".snapshots.")}`) as Snapshot[];
     for (const [at, event] of (lines(`folds/${name}`) as SessionEvent[]).entries()) {
       assert.deepEqual(applyEvent(snapshots[at - 1], event), snapshots[at], `${name}:${at + 1}`);
       assert.equal(applyEvent(snapshots[at], event), snapshots[at], "an event that was applied is ignored");
+    }
+  }
+});
+
+function goldenChange(change: ConversationChange): object {
+  const { kind, turn: { turnId, status } } = change;
+  if (kind === "turn_changed") return { kind, turnId, status };
+  const { text, item } = change;
+  const call = item.kind === "tool" ? item : {};
+  const [output, changed] = [toolOutput(call), diffs(call)];
+  return { kind, turnId, status, item, ...(text && { text }), ...(output && { toolOutput: output }), ...(changed.length > 0 && { diffs: changed }) };
+}
+
+test("each event changes a conversation as it does in Go, also from a page at any moment", () => {
+  for (const name of names) {
+    const [events, changes, turns] = ["events", "changes", "turns"].map((part) => lines(`folds/${name.replace("events", part)}`)) as [
+      SessionEvent[],
+      unknown[],
+      ConversationTurn[],
+    ];
+    const sessionId = turns[0]?.turn.sessionId ?? "";
+    const whole = new ConversationFold(sessionId);
+    const pages = events.map((event, at) => {
+      assert.deepEqual(whole.apply(event).map(goldenChange), changes[at], `${name}:${at + 1}`);
+      return { turns: whole.turns, seq: whole.seq };
+    });
+    // Only now are the pages used, so an event that changed an earlier result would show.
+    for (const page of [{ turns: [], seq: 0 }, ...pages]) {
+      const fold = new ConversationFold(sessionId);
+      fold.load(page);
+      for (const event of events) fold.apply(event);
+      assert.deepEqual(fold.turns, turns, `${name}, from ${page.seq}`);
     }
   }
 });
