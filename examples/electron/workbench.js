@@ -1,23 +1,23 @@
 // The main process's side of the app. It keeps nothing that the host doesn't
 // have, which is why quitting loses nothing, and it doesn't import Electron.
 
-import { connect, HostError, outputText } from "runtime-host";
+import { connect, diffs, HostError, openInteractions, toolOf } from "runtime-host";
 
-/** @import { Client, ConnectOptions, SessionEvent, SessionFeed, Snapshot, Subscription, Summary } from "runtime-host" */
+/** @import { Client, ConnectOptions, ConversationChange, ConversationFeed, ConversationTurn, SessionFeed, Summary } from "runtime-host" */
 
 /**
  * @typedef {{ connected: boolean, sessions: Summary[], error?: string }} Overview
  * @typedef {Workbench["actions"]} Actions
+ * @typedef {ReturnType<typeof batchOf>} Batch
  * @typedef {object} Bridge What the preload script gives the page.
  * @property {(name: string, input: unknown) => Promise<{ value?: unknown, error?: string }>} perform
  * @property {(listener: (overview: Overview) => void) => void} onOverview
  */
 
-const TURNS_SHOWN = 20;
-const EVENTS_PER_BATCH = 100;
+const CHANGES_PER_BATCH = 100;
 
 export class Workbench {
-  /** @type {Promise<Subscription> | undefined} */
+  /** @type {Promise<ConversationFeed> | undefined} */
   #shown;
   /** @type {NodeJS.Timeout | undefined} */
   #nextOverview;
@@ -76,25 +76,21 @@ export class Workbench {
     /** @param {{ sessionId: string }} session */
     show: async ({ sessionId }) => {
       this.#shown?.then((earlier) => earlier.close()).catch(() => {});
-      this.#shown = this.#host.subscribe(sessionId, { transcript: { kind: "tail", turns: TURNS_SHOWN } });
-      return (await this.#shown).snapshot;
+      const chat = await (this.#shown = this.#host.subscribeConversation(sessionId));
+      return batchOf(chat, chat.turns.flatMap(changesThatDraw));
     },
 
-    /**
-     * The page asks when it has drawn the last batch, so a flood of output waits
-     * in the ledger and not in memory.
-     * @returns {Promise<{ events: SessionEvent[], snapshot: Snapshot } | undefined>}
-     */
-    nextEvents: async () => {
-      const subscription = await this.#shown;
-      if (!subscription) return undefined;
-      const events = [];
+    /** The page asks when it has drawn the last batch, so a flood of output never gets ahead of it. */
+    nextChanges: async () => {
+      const chat = await this.#shown;
+      if (!chat) return undefined;
+      const changes = [];
       do {
-        const { done, value: event } = await subscription.next();
+        const { done, value } = await chat.next();
         if (done) return undefined;
-        events.push(event.type === "output" ? { ...event, text: outputText(event), base64: undefined } : event);
-      } while (subscription.buffered > 0 && events.length < EVENTS_PER_BATCH);
-      return { events, snapshot: subscription.snapshot };
+        changes.push(...value.changes.flatMap(forPage));
+      } while (chat.buffered > 0 && changes.length < CHANGES_PER_BATCH);
+      return batchOf(chat, changes);
     },
 
     /** @param {{ sessionId: string, text: string, steer: boolean }} message */
@@ -110,8 +106,8 @@ export class Workbench {
     /** @param {{ sessionId: string }} session */
     resume: ({ sessionId }) => this.#host.call("queue.resume", { sessionId }),
 
-    /** @param {{ sessionId: string, turnId: string, runId: string }} turn */
-    stop: ({ sessionId, turnId, runId }) => this.#host.call("turn.stop", { sessionId, turnId, runId }),
+    /** @param {{ sessionId: string, turnId: string }} turn */
+    stop: ({ sessionId, turnId }) => this.#host.call("turn.stop", { sessionId, turnId }),
 
     /** @param {{ sessionId: string, interactionId: string, optionId: string }} answer */
     answer: ({ sessionId, interactionId, optionId }) =>
@@ -157,4 +153,37 @@ export class Workbench {
   #overview() {
     return { connected: this.#host.connected, sessions: this.#feed.sessions, error: this.#error };
   }
+}
+
+/**
+ * @param {ConversationFeed} chat
+ * @param {ConversationChange[]} changes
+ */
+function batchOf({ snapshot }, changes) {
+  const asks = openInteractions(snapshot).map((interaction) => {
+    const tool = toolOf(interaction);
+    return { interaction, tool, diffs: diffs(tool) };
+  });
+  return { changes, snapshot, asks };
+}
+
+/**
+ * A turn that was loaded, as if it had just happened.
+ * @param {ConversationTurn} loaded
+ * @returns {ConversationChange[]}
+ */
+function changesThatDraw({ turn, items }) {
+  /** @param {boolean} late */
+  const added = (late) => items.filter((item) => Boolean(item.late) === late).map((item) => /** @type {const} */ ({ kind: "item_added", turn, item, text: "" }));
+  return [...added(false), { kind: "turn_changed", turn }, ...added(true)];
+}
+
+/**
+ * Text that grows crosses to the page once, and a call's output not at all.
+ * @param {ConversationChange} change
+ * @returns {ConversationChange[]}
+ */
+function forPage(change) {
+  if (change.kind !== "item_grew") return [{ ...change }];
+  return "text" in change.item ? [{ ...change, item: { ...change.item, text: change.text } }] : [];
 }

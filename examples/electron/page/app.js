@@ -4,7 +4,7 @@ import { drawApprovals, drawQueue, drawSessions, titleOf } from "./panels.js";
 import { Transcript } from "./transcript.js";
 
 /** @import { Snapshot } from "runtime-host" */
-/** @import { Overview } from "../workbench.js" */
+/** @import { Batch, Overview } from "../workbench.js" */
 
 const draft = /** @type {HTMLTextAreaElement} */ (byId("draft"));
 const composer = /** @type {HTMLFormElement} */ (byId("composer"));
@@ -34,24 +34,24 @@ async function show(sessionId) {
   drawOverview(overview);
 
   const transcript = new Transcript(byId("transcript"));
-  /** @type {Awaited<ReturnType<typeof perform<"nextEvents">>>} */
-  let batch = { events: [], snapshot: await perform("show", { sessionId }) };
+  /** @type {Batch | undefined} */
+  let batch = await perform("show", { sessionId });
   while (batch && shown === view) {
     view.snapshot = batch.snapshot;
-    transcript.add(batch.events, drawSession.bind(null, batch.snapshot));
-    batch = await perform("nextEvents");
+    transcript.add(batch.changes, drawSession.bind(null, batch));
+    batch = await perform("nextChanges");
   }
 }
 
-/** @param {Snapshot} snapshot */
-function drawSession(snapshot) {
+/** @param {Batch} batch */
+function drawSession({ snapshot, asks }) {
   const running = snapshot.session.state === "running";
   byId("session").hidden = false;
   byId("title").textContent = titleOf(snapshot.session);
   byId("cwd").textContent = snapshot.session.cwd;
   byId("stop").hidden = byId("steer").hidden = !running;
   byId("send").textContent = running || snapshot.queue.pausedBy ? "Queue" : "Send";
-  drawApprovals(snapshot);
+  drawApprovals(snapshot.session, asks);
   drawQueue(snapshot, restoreDraft);
 }
 

@@ -4,6 +4,7 @@ import { perform } from "./bridge.js";
 import { byId, h, redraw } from "./dom.js";
 
 /** @import { Entry, Session, Snapshot, Summary } from "runtime-host" */
+/** @import { Batch } from "../workbench.js" */
 
 /** @param {Session} session */
 export const titleOf = (session) => session.name ?? session.sessionId.slice(0, 8);
@@ -14,8 +15,8 @@ export const titleOf = (session) => session.name ?? session.sessionId.slice(0, 8
  * @param {(sessionId: string) => unknown} show
  */
 export function drawSessions(summaries, shownId, show) {
-  const rows = summaries.map(({ session, turn, queued, pausedBy }) => {
-    const asks = turn?.status === "waiting_for_user";
+  const rows = summaries.map(({ session, asking, queued, pausedBy }) => {
+    const asks = asking !== undefined;
     const notes = [asks ? "needs an answer" : session.state, queued && `${queued} queued`, pausedBy && "paused"];
     return { id: session.sessionId, title: titleOf(session), state: asks ? "asks" : session.state, notes };
   });
@@ -32,11 +33,21 @@ export function drawSessions(summaries, shownId, show) {
   );
 }
 
-/** @param {Snapshot} snapshot */
-export function drawApprovals({ session: { sessionId }, interactions = [] }) {
-  redraw(byId("approvals"), [sessionId, interactions], () =>
-    interactions.map(({ interactionId, toolCall, options }) => {
-      const { title, rawInput } = /** @type {{ title?: unknown, rawInput?: unknown }} */ (toolCall ?? {});
+/**
+ * @param {string} mark
+ * @param {string} text
+ */
+const marked = (mark, text) => text.replace(/[^\n]*\n|[^\n]+/g, (line) => `${mark} ${line.trimEnd()}\n`);
+
+/**
+ * @param {Session} session
+ * @param {Batch["asks"]} asks
+ */
+export function drawApprovals({ sessionId }, asks) {
+  redraw(byId("approvals"), [sessionId, asks], () =>
+    asks.map(({ interaction: { interactionId, message, url, options }, tool, diffs }) => {
+      const edits = diffs.map(({ path, oldText = "", newText }) => `${path}\n${marked("-", oldText)}${marked("+", newText)}`);
+      const details = url ?? (edits.join("\n") || JSON.stringify(tool.rawInput, null, 2));
       const buttons = options.map(({ optionId, name, kind }) => {
         const onclick = () => perform("answer", { sessionId, interactionId, optionId });
         return h("button", { className: kind === "allow_once" ? "primary" : "", onclick }, name);
@@ -44,8 +55,8 @@ export function drawApprovals({ session: { sessionId }, interactions = [] }) {
       return h(
         "div",
         { className: "approval" },
-        h("b", {}, "The agent asks: ", String(title ?? "may it use a tool?")),
-        rawInput ? h("pre", {}, JSON.stringify(rawInput, null, 2)) : "",
+        h("b", {}, "The agent asks: ", message || tool.title || "may it use a tool?"),
+        details ? h("pre", {}, details) : "",
         h("div", {}, ...buttons),
       );
     }),

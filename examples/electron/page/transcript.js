@@ -1,16 +1,14 @@
 import { h } from "./dom.js";
 
-/** @import { Content, SessionEvent, Turn } from "runtime-host" */
+/** @import { ConversationChange, Item, Turn } from "runtime-host" */
 
 // The ledger has everything; the page keeps only the end.
 const MAX_CHARACTERS = 300_000;
 const MAX_BLOCKS = 1000;
 const CHARACTERS_PER_BLOCK = 20_000;
 
-/** Draws a session's events in the order that they happened. */
+/** Draws the changes of the client's fold. */
 export class Transcript {
-  /** @type {Map<string, HTMLElement>} */
-  #toolCalls = new Map();
   #element;
 
   /** @param {HTMLElement} element */
@@ -22,71 +20,43 @@ export class Transcript {
 
   /**
    * Stays at the end unless the reader has scrolled up.
-   * @param {SessionEvent[]} events
+   * @param {ConversationChange[]} changes
    * @param {() => void} drawOthers Draws what may change the transcript's height.
    */
-  add(events, drawOthers) {
+  add(changes, drawOthers) {
     const element = this.#element;
     const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 40;
-    for (const event of events) this.#draw(event);
+    for (const change of changes) this.#draw(change);
     this.#trim();
     drawOthers();
     if (atEnd) element.scrollTop = element.scrollHeight;
   }
 
-  /** @param {SessionEvent} event */
-  #draw(event) {
-    switch (event.type) {
-      case "turn_admitted":
-        this.#toolCalls.clear();
-        for (const { content } of event.sourceMessages) this.#block("user", textOf(content));
-        break;
-      case "steering_message":
-        this.#block("user steering", textOf(event.content));
-        break;
-      case "output": {
-        const className = `output ${event.stream}`;
-        const last = this.#element.lastElementChild;
-        const text = last?.className === className ? last.textContent : undefined;
-        // A long run of output is split at a line's end, so that its start can be dropped.
-        const full = text === undefined || text.length > CHARACTERS_PER_BLOCK * (text.endsWith("\n") ? 1 : 4);
-        (full || !last ? this.#block(className) : last).append(event.text ?? "");
-        break;
-      }
-      case "output_dropped":
-        this.#block("note", `${event.bytes} bytes of output were not kept`);
-        break;
-      case "tool_call": {
-        const line = this.#toolCalls.get(event.toolCallId) ?? this.#block("tool", h("span", {}, "A tool"), h("small", {}));
-        this.#toolCalls.set(event.toolCallId, line);
-        if (event.title) line.children[0].textContent = event.title;
-        if (event.status) line.children[1].textContent = event.status.replace("_", " ");
-        break;
-      }
-      case "agent_update": {
-        const { sessionUpdate, title, description } = Object(event.update);
-        if (sessionUpdate === "notice") this.#block("note", description ? `${title}: ${description}` : String(title));
-        break;
-      }
-      case "turn_ended":
-        this.#block(`note ${event.status}`, outcomeOf(event));
-        break;
+  /** @param {ConversationChange} change */
+  #draw(change) {
+    const { turn } = change;
+    const id = `turn-${turn.turnId}`;
+    const section = document.getElementById(id) ?? this.#element.appendChild(h("div", { id }));
+    if (change.kind === "turn_changed") {
+      if (["completed", "failed", "cancelled"].includes(turn.status)) section.append(block(`note ${turn.status}`, outcomeOf(turn)));
+    } else if (change.kind === "item_added") {
+      if (change.item.cut) this.#element.classList.add("cut");
+      section.append(drawItem(change.item));
+    } else if (change.kind === "item_changed") {
+      document.getElementById(`item-${change.item.seq}`)?.replaceWith(drawItem(change.item));
+    } else {
+      // Only a turn's last item has text that grows. It is split at a line's end, so that its start can be dropped.
+      const last = section.lastElementChild;
+      if (last && last.textContent.length <= CHARACTERS_PER_BLOCK * (last.textContent.endsWith("\n") ? 1 : 4)) last.append(change.text);
+      else section.append(Object.assign(drawItem(change.item), { id: "" }));
     }
-  }
-
-  /**
-   * @param {string} className
-   * @param {...(Node | string)} children
-   */
-  #block(className, ...children) {
-    return this.#element.appendChild(h("div", { className }, ...children));
   }
 
   #trim() {
     let characters = 0;
-    for (const [age, block] of [...this.#element.children].reverse().entries()) {
+    for (const [age, block] of [...this.#element.querySelectorAll(":scope > * > *")].reverse().entries()) {
       if (age >= MAX_BLOCKS || characters > MAX_CHARACTERS) {
-        block.remove();
+        (block.parentElement?.childElementCount === 1 ? block.parentElement : block).remove();
         this.#element.classList.add("cut");
       }
       characters += block.textContent.length;
@@ -94,8 +64,37 @@ export class Transcript {
   }
 }
 
-/** @param {Content} content */
-const textOf = (content) => content.displayText ?? content.text;
+/**
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+const block = (className, ...children) => h("div", { className }, ...children);
+
+/** @param {Item} item */
+const drawItem = (item) => Object.assign(blockOf(item), { id: `item-${item.seq}` });
+
+/** @param {Item} item */
+function blockOf(item) {
+  switch (item.kind) {
+    case "user":
+      return block(item.steering ? "user steering" : "user", item.content.displayText ?? item.content.text);
+    case "message":
+    case "thought":
+      return block(item.kind, item.text);
+    case "output":
+      return block(item.stream, item.text);
+    case "tool": {
+      const state = [item.approval, item.status.replace("_", " ")].filter(Boolean).join(" · ");
+      return block("tool", h("span", {}, item.title || item.name || "A tool"), h("small", {}, state));
+    }
+    case "question":
+      return block("tool", h("span", {}, item.message), h("small", {}, item.optionId ?? item.outcome ?? "open"));
+    case "notice":
+      return block("note", item.text);
+    default:
+      return block("");
+  }
+}
 
 /** @param {Turn} turn */
 function outcomeOf({ status, message, exitCode, signal, failureClass }) {

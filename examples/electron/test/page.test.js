@@ -100,6 +100,27 @@ test("quitting mid-turn loses no output, message, approval or draft", async (t) 
   await shows(page, ".approval", []);
 });
 
+test("an agent's words and requests between turns are shown, live and after a restart", async (t) => {
+  const machine = await install(t, browser, binary);
+  let page = await machine.open();
+  await start(page, "agent", machine.dir, agent);
+  await send(page, "message a One.; message b Two.; end; await gate; say Late.; edit a.txt");
+  await shows(page, ".note", ["completed"]);
+  writeFileSync(path.join(machine.dir, "gate"), "");
+  const showsAll = async () => {
+    await shows(page, ".message, .note, .tool span", ["One.", "Two.", "completed", "Late.", "Edit a.txt"]);
+    await shows(page, ".approval pre", ["a.txt\n- same\n- old\n+ same\n+ new\n"]);
+    await shows(page, "#sessions small", ["needs an answer"]);
+  };
+  await showsAll();
+  await machine.quit();
+  page = await machine.open();
+  await showsAll();
+  await button(page, "Reject").click();
+  await shows(page, ".tool small", ["denied · failed"]);
+  await shows(page, ".approval", []);
+});
+
 test("markup in names, messages, output and approvals stays text", async (t) => {
   const machine = await install(t, browser, binary);
   const page = await machine.open();
