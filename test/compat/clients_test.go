@@ -29,6 +29,11 @@ var sessions = map[string]func(*testing.T, *hosttest.Host) (sessionID string){
 		s.Park()
 		return s.ID
 	},
+	"a whole conversation": func(t *testing.T, h *hosttest.Host) string {
+		s := wholeConversation(t, h)
+		s.Park()
+		return s.ID
+	},
 }
 
 func TestReleasedClientsReadTodaysSessions(t *testing.T) {
@@ -46,6 +51,8 @@ func TestReleasedClientsReadTodaysSessions(t *testing.T) {
 				agenttest.Contains(t, output(t, r.command(t, h, "logs", "-s", id)), "marker")
 				agenttest.Contains(t, output(t, r.command(t, h, "session", "show", id)), id)
 				agenttest.Contains(t, output(t, r.command(t, h, "turns", "-s", id)), string(now.Turn.Status))
+				agenttest.Contains(t, output(t, r.command(t, h, "ledger", "transcript", id)), "marker")
+				output(t, r.command(t, h, "ledger", "verify"))
 			})
 		}
 	})

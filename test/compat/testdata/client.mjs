@@ -1,4 +1,4 @@
-// node client.mjs PACKAGE_DIR drive|read ARG: what goclient does, on a release's TypeScript client.
+// node client.mjs PACKAGE_DIR drive|read|refuse ARG: what goclient does, on a release's TypeScript client.
 
 import { createRequire } from "node:module";
 
@@ -40,6 +40,17 @@ async function read(host, sessionId) {
   console.log(`\n${count} events, ${folded.session.state}`);
 }
 
+async function refuse(host, sessionId) {
+  const turn = await host.runMessage({ sessionId, content: { text: "grow 9; form" } }, async (event) => {
+    if (event.type === "interaction_opened") {
+      const { interactionId, options } = event.interaction;
+      await host.call("interaction.answer", { sessionId, interactionId, optionId: options.find(({ kind }) => kind === "reject_once").optionId });
+    }
+    if (event.type === "output") process.stdout.write(outputBytes(event));
+  });
+  console.log("", turn.status);
+}
+
 const host = await connect({ spawn: false });
-await { drive, read }[action](host, argument);
+await { drive, read, refuse }[action](host, argument);
 host.close();

@@ -52,6 +52,7 @@ function describe(name, declaration) {
 }
 
 function describeType(name, node) {
+  if (node.getText() === "Record<string, never>") return; // an object with no fields yet, which may gain some as any other may
   if (ts.isUnionTypeNode(node)) for (const member of node.types) describeType(name, member);
   else if (ts.isTypeLiteralNode(node) && node.members.every(ts.isPropertySignature)) describeMembers(name, checker.getTypeAtLocation(node));
   else console.log(`${name}: ${node.getText().replace(/\s+/g, " ")}`);

@@ -2,6 +2,7 @@
 //
 //	goclient drive AGENT    works the host, and prints what it sees
 //	goclient read SESSION   follows a session from its first event, and prints its output and its folded state
+//	goclient refuse SESSION has an agent ask a question, refuses it, and prints the turn's output and status
 package main
 
 import (
@@ -19,7 +20,7 @@ var ctx = context.Background()
 func main() {
 	log.SetFlags(0)
 	c := must(client.Connect(ctx, client.Options{NoSpawn: true}))
-	map[string]func(*client.Client, string){"drive": drive, "read": read}[os.Args[1]](c, os.Args[2])
+	map[string]func(*client.Client, string){"drive": drive, "read": read, "refuse": refuse}[os.Args[1]](c, os.Args[2])
 }
 
 func must[T any](value T, err error) T {
@@ -57,6 +58,20 @@ func drive(c *client.Client, program string) {
 
 	_, err := c.QueryTurn(ctx, shell, "absent")
 	fmt.Println("refused:", string(protocol.AsError(err).Code))
+}
+
+func refuse(c *client.Client, id string) {
+	turn := must(c.RunMessage(ctx, protocol.SubmitInput{SessionID: id, Content: protocol.Content{Text: "grow 9; form"}}, func(event protocol.Event) error {
+		switch body := event.Body.(type) {
+		case *protocol.InteractionOpened:
+			option, _ := body.Interaction.Option(protocol.OptionRejectOnce)
+			return c.AnswerInteraction(ctx, protocol.InteractionAnswerInput{SessionID: id, InteractionID: body.Interaction.InteractionID, OptionID: option.OptionID})
+		case *protocol.Output:
+			os.Stdout.Write(body.Bytes())
+		}
+		return nil
+	}))
+	fmt.Println("", turn.Status)
 }
 
 func read(c *client.Client, id string) {
