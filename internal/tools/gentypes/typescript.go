@@ -22,6 +22,8 @@ func typesTS(m *model) []byte {
 			fmt.Fprintf(out, "export type %s =\n  | \"%s\";\n", d.name, strings.Join(d.values, "\"\n  | \""))
 		case d.goType == configType:
 			fmt.Fprintf(out, "export type %s = Record<string, string | boolean | undefined>;\n", d.name)
+		case d.goType.Kind() == reflect.Map && m.tsType(d.goType.Elem()) == "unknown":
+			fmt.Fprintf(out, "export type %s = Record<string, unknown>;\n", d.name)
 		case d.goType.Kind() == reflect.Map:
 			// With undefined, which is left out on the wire, process.env fits.
 			fmt.Fprintf(out, "export type %s = Record<string, %s | undefined>;\n", d.name, m.tsType(d.goType.Elem()))

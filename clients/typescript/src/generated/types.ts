@@ -555,7 +555,7 @@ export type FailureClass =
   | "agent_error";
 
 /** FormContent is the answer to a form: a string, number, boolean or list of strings by each field's name. */
-export type FormContent = Record<string, unknown | undefined>;
+export type FormContent = Record<string, unknown>;
 
 /** HelloFrame is a client's first frame. */
 export interface HelloFrame {
