@@ -115,6 +115,8 @@ type SessionUpdateInput struct {
 	Metadata   Metadata `json:"metadata,omitzero"`
 	Name       string   `json:"name,omitzero" is:"name"`
 	Archived   *bool    `json:"archived,omitzero"`
+	// PinEnv defaults to true beside Env.
+	PinEnv *bool `json:"pinEnv,omitzero"`
 	// Cwd, Env and the two limits hold from the next turn. Env replaces the session's whole environment.
 	Cwd            string `json:"cwd,omitzero" is:"absolute"`
 	Env            Env    `json:"env,omitzero" secret:"true"`

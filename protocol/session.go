@@ -37,6 +37,8 @@ type Session struct {
 	AuthMethod string `json:"authMethod,omitzero"`
 	// Questions lets the agent ask its user questions.
 	Questions bool `json:"questions,omitzero"`
+	// PinEnv asks clients to send no env with their messages, since that could bring an old key back. The commands heed it.
+	PinEnv bool `json:"pinEnv,omitzero"`
 	// Title and Metadata are the app's own.
 	Title    string   `json:"title,omitzero"`
 	Metadata Metadata `json:"metadata,omitzero"`

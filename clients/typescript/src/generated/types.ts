@@ -1407,6 +1407,8 @@ export interface Session {
   authMethod?: string;
   /** `questions` lets the agent ask its user questions. */
   questions?: boolean;
+  /** `pinEnv` asks clients to send no env with their messages, since that could bring an old key back. The commands heed it. */
+  pinEnv?: boolean;
   /** `title` and `metadata` are the app's own. */
   title?: string;
   metadata?: Metadata;
@@ -1599,6 +1601,8 @@ export interface SessionUpdateInput {
   metadata?: Metadata;
   name?: string;
   archived?: boolean;
+  /** `pinEnv` defaults to true beside `env`. */
+  pinEnv?: boolean;
   /** `cwd`, `env` and the two limits hold from the next turn. `env` replaces the session's whole environment. */
   cwd?: string;
   env?: Env;

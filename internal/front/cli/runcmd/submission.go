@@ -230,7 +230,7 @@ func (s *submission) message(session protocol.Session) (in protocol.SubmitInput,
 	if in.Content, err = compose.Content(kind, text); err != nil {
 		return in, err
 	}
-	switch pinned := !s.chosenEnv && compose.EnvIsPinned(session); {
+	switch pinned := !s.chosenEnv && session.PinEnv; {
 	case pinned && kind != protocol.BackendACP && !s.quiet:
 		s.Notef("%s has its own environment, from 'session update' (--session-env=false uses yours)", format.SessionLabel(session))
 	case pinned || s.sessionEnv:

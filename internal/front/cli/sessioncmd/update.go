@@ -9,7 +9,6 @@ import (
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/agentlist"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
@@ -21,6 +20,7 @@ type sessionUpdate struct {
 	changeableOptions
 	name, cwd                      string
 	archive, unarchive, refreshEnv bool
+	pinEnv                         bool
 }
 
 func sessionUpdateCommand(a *app.App) *cobra.Command {
@@ -42,7 +42,7 @@ agent and resumes its conversation.`,
   runtime-host session update build --name old-build --archive`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			switch {
-			case reflect.ValueOf(u).IsZero():
+			case reflect.ValueOf(u).IsZero() && !cmd.Flag("pin-env").Changed:
 				return app.Usagef("there is nothing to change; give an option such as --on-failure")
 			case u.archive && u.unarchive:
 				return app.Usagef("--archive and --unarchive undo each other; give one")
@@ -59,13 +59,16 @@ agent and resumes its conversation.`,
 			a.WantsAgent = u.permissions != "" || u.idleTTLMs != nil || u.settings.ForAgent() || cmd.Flag("questions").Changed || u.replacesEnv()
 			return target.ChangeSession(cmd.Context(), a, func(ctx context.Context, c *client.Client, session protocol.Session) error {
 				in, err := u.request(a, session)
+				if cmd.Flag("pin-env").Changed {
+					in.PinEnv = &u.pinEnv
+				}
 				if err == nil {
 					session, err = c.UpdateSession(ctx, in)
 				}
 				if err != nil {
 					return err
 				}
-				if in.Env != nil {
+				if in.Env != nil && session.PinEnv {
 					noteNewEnv(ctx, a, c, session)
 				}
 				return a.PrintResult(session, "updated %s", format.SessionLabel(session))
@@ -81,6 +84,7 @@ agent and resumes its conversation.`,
 	flags.BoolVar(&u.archive, "archive", false, "park its agent and hide it from lists, until its next message")
 	flags.BoolVar(&u.unarchive, "unarchive", false, "show it in lists again")
 	flags.BoolVar(&u.refreshEnv, "refresh-env", false, "replace its environment with yours")
+	flags.BoolVar(&u.pinEnv, "pin-env", false, "have 'run' and 'submit' use its environment, not theirs, as after a new one; =false undoes it")
 	return cmd
 }
 
@@ -97,7 +101,6 @@ func (u *sessionUpdate) request(a *app.App, session protocol.Session) (in protoc
 	}
 	if u.replacesEnv() {
 		in.Env, err = u.env.environment(a, agentlist.OfSession(a, session))
-		compose.PinEnv(&in)
 	}
 	return in, err
 }

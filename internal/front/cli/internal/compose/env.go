@@ -72,20 +72,3 @@ func isShellName(name string) bool {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789") == ""
 }
-
-// pinKey marks, in its metadata, a session whose environment was replaced by hand. A message's
-// own environment would win over it at the agent's next start, and bring an old key back.
-const pinKey = "runtime-host.env"
-
-// PinEnv has later messages leave the caller's environment behind.
-func PinEnv(update *protocol.SessionUpdateInput) {
-	if update.Metadata == nil {
-		update.Metadata = protocol.Metadata{}
-	}
-	if _, given := update.Metadata[pinKey]; !given {
-		update.Metadata[pinKey] = "session"
-	}
-}
-
-// EnvIsPinned reports whether [PinEnv] holds for a session, which must not come from a list.
-func EnvIsPinned(session protocol.Session) bool { return session.Metadata[pinKey] != "" }
