@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
@@ -36,7 +37,10 @@ func readRoot(a *app.App, run func(*rootReader) error) error {
 	r := &rootReader{App: a, root: root, progress: newReadProgress(a.Stderr, a.Stdout), onScreen: app.IsTerminal(a.Stdout)}
 	r.out = bufio.NewWriterSize(r.progress, 64<<10)
 	root.OnRead = r.progress.advance
+	// Reading keeps little and discards much. This ballast is never touched, and makes collections rarer.
+	ballast := make([]byte, 8<<20)
 	err = run(r)
+	runtime.KeepAlive(ballast)
 	if damage, ok := errors.AsType[*storage.Damage](err); ok {
 		err = fmt.Errorf("the ledger is damaged at %w; '%s' shows what a repair would lose", damage, a.CommandLine("ledger", "repair"))
 	}
