@@ -49,8 +49,8 @@ func spentRemark(t protocol.Turn) (remark string) {
 	if t.Usage != nil {
 		remark = ", " + format.Count(int(t.Usage.TotalTokens), "token")
 	}
-	if cost := t.CostSoFar; cost != nil {
-		remark += fmt.Sprintf(", %.4f %s so far", cost.Amount, cost.Currency)
+	if t.CostSoFar != nil {
+		remark += ", " + format.Cost(t.CostSoFar) + " so far"
 	}
 	return remark
 }
