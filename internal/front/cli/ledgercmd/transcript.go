@@ -123,7 +123,7 @@ func (t *plainTranscript) item(item protocol.Item) {
 	if item.Cut {
 		_ = t.line("(%s)", cutRemark)
 	}
-	t.block("| ", termtext.Plain(w.Output))
+	t.block(": ", termtext.Plain(w.Output))
 	if w.Kind == "question" {
 		_ = t.line("answer: %s", w.State)
 	}
