@@ -20,7 +20,11 @@ func TestTheCatalogStandsInOnlyForALedgerThatIsAsItWas(t *testing.T) {
 			check(t, os.Remove(filepath.Join(log.dir().Path, log.segmentsFrom(1)[1])))
 		},
 	} {
-		log := threeTurns(t).write(900)
+		segmentBytes := int64(900)
+		if name == "edited" {
+			segmentBytes = oneSegment // or the check of the segments would meet the edit
+		}
+		log := threeTurns(t).write(segmentBytes)
 		for _, file := range log.segmentsFrom(1) {
 			check(t, os.Chtimes(filepath.Join(log.dir().Path, file), time.Time{}, time.Unix(1e9, 0)))
 		}
