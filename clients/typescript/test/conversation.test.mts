@@ -88,3 +88,16 @@ test("the fold runs without Node's globals and modules, and marks each bad byte"
   apply({ type: "output", stream: "stdout", base64: bytes.toString("base64") });
   assert.equal(item().text, `\ufeffé漢🙂%\u0085${"\ufffd".repeat(7)}`);
 });
+
+test("output, exit codes and allowed diffs are found where each agent puts them", () => {
+  const said = (text: string) => [{ type: "content", content: { type: "text", text } }];
+  const ended = (update: object) => {
+    const { apply, item } = running([call({ approval: "allowed", content: [{ type: "diff", path: "a", newText: "b" }] })]);
+    apply({ type: "tool_call", toolCallId: "c", ...update });
+    return [conversation.toolOutput(item()), item().exitCode, conversation.diffs(item()).length];
+  };
+  assert.deepEqual(ended({ status: "failed", content: said("```console\nok\n```"), rawOutput: "ok\n" }), ["ok\n", undefined, 0]);
+  assert.deepEqual(ended({ content: said("```go\nx\n```"), rawOutput: "done" }), ["```go\nx\n```", undefined, 0]);
+  assert.deepEqual(ended({ status: "completed", content: said("ok"), rawOutput: { metadata: { exit: 3 } } }), ["ok", 3, 1]);
+  assert.deepEqual(ended({ status: "completed", rawOutput: { output: "ok", exitCode: 0 } }), ["ok", 0, 1]);
+});

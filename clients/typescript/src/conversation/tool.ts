@@ -1,6 +1,6 @@
 // What a tool call says, and how an update changes it.
 
-import { TOOL_PENDING } from "../generated/constants.js";
+import { TOOL_COMPLETED, TOOL_PENDING } from "../generated/constants.js";
 import type { Interaction, ToolCallEvent, ToolItem } from "../generated/types.js";
 import { listOf, merge, objectOf, present, stringOf } from "./json.js";
 
@@ -27,14 +27,11 @@ export function toolOf(interaction: Interaction): Tool {
 export function toolOutput({ output, content, rawOutput }: Pick<Tool, "output" | "content" | "rawOutput">): string {
   if (output) return output;
   const texts = listOf(content).map((block) => stringOf(objectOf(objectOf(block).content).text));
-  const raw = objectOf(rawOutput);
-  return (
-    texts.filter(Boolean).join("\n") ||
-    stringOf(rawOutput) ||
-    stringOf(raw.output) ||
-    stringOf(raw.formatted_output) ||
-    stringOf(raw.stdout) + stringOf(raw.stderr)
-  );
+  const [text, raw] = [texts.filter(Boolean).join("\n"), objectOf(rawOutput)];
+  const plain = stringOf(rawOutput) || stringOf(raw.output);
+  // Claude's content is its raw output in a Markdown fence.
+  if (plain && text.startsWith("```") && text.endsWith("```") && text.includes(plain.trim())) return plain;
+  return text || plain || stringOf(raw.formatted_output) || stringOf(raw.stdout) + stringOf(raw.stderr);
 }
 
 /** Lists the changes in a call's content. */
@@ -60,19 +57,21 @@ export function mergeCall<Call extends Tool>(old: Call, update: CallUpdate): { c
   // Codex and Claude send a command's output and exit code in _meta.
   const { terminal_output_delta: delta, terminal_output: whole, ...meta } = objectOf(update.meta);
   const streams = present({ delta, whole });
-  const exitCode = objectOf(meta.terminal_exit).exit_code;
+  // Qwen Code and opencode have the code in rawOutput.
+  const raw = objectOf(rawOutput);
+  const exitCode = [objectOf(meta.terminal_exit).exit_code, raw.exitCode, objectOf(raw.metadata).exit].find(Number.isInteger);
   const ifNew = (value: string | undefined, before: string | undefined) => (value && value !== before ? value : undefined);
   const changed = present({
     title: ifNew(title, old.title),
     name: ifNew(name, old.name),
     toolKind: ifNew(kind, old.toolKind),
     status: ifNew(status, old.status),
-    content,
+    content: old.approval === "allowed" && status === TOOL_COMPLETED ? keepingDiffs(old.content, content) : content,
     locations,
     rawInput,
     rawOutput,
     meta: Object.keys(meta).length > 0 ? merge(old.meta, meta) : undefined,
-    exitCode: Number.isInteger(exitCode) ? exitCode : undefined,
+    exitCode,
   });
   // In a cut call, the output stood for the content that was cut.
   const startsOver = "whole" in streams || (old.cut && old.content === undefined && toolOutput({ content }) !== "");
@@ -80,4 +79,10 @@ export function mergeCall<Call extends Tool>(old: Call, update: CallUpdate): { c
   const call = { ...old, ...changed, output: (startsOver ? "" : (old.output ?? "")) + text };
   if (!call.output) Reflect.deleteProperty(call, "output");
   return { call, text, onlyOutput: "delta" in streams && !("whole" in streams) && Object.keys(changed).length === 0 };
+}
+
+/** opencode shows a new file only in its request for permission, and then says just "Wrote file". */
+function keepingDiffs(old: unknown, now: unknown): unknown {
+  const isDiff = (block: unknown) => objectOf(block).type === "diff";
+  return Array.isArray(now) && !now.some(isDiff) ? [...listOf(now), ...listOf(old).filter(isDiff)] : now;
 }
