@@ -6,8 +6,10 @@ import (
 
 // AgentInfo is what the host knows of an acp session's agent.
 type AgentInfo struct {
-	Name    string `json:"name,omitzero"`
-	Version string `json:"version,omitzero"`
+	Name string `json:"name,omitzero"`
+	// DisplayName is the agent's name for people, such as "Claude Agent".
+	DisplayName string `json:"displayName,omitzero"`
+	Version     string `json:"version,omitzero"`
 	// ConversationID is the agent's own id for the conversation.
 	ConversationID string `json:"conversationId"`
 	// Prompted is set before the conversation's first prompt.

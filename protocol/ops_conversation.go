@@ -116,6 +116,7 @@ func (in *BackendProbeInput) check() *codec.FieldError {
 // BackendProbeResult is an agent's answer to initialize. See [AgentInfo] for the fields.
 type BackendProbeResult struct {
 	Name         string          `json:"name,omitzero"`
+	DisplayName  string          `json:"displayName,omitzero"`
 	Version      string          `json:"version,omitzero"`
 	Capabilities json.RawMessage `json:"capabilities"`
 	AuthMethods  []AuthMethod    `json:"authMethods"`

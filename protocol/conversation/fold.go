@@ -88,7 +88,8 @@ func (f *Fold) Load(page protocol.ConversationReadResult) {
 	var earlier []*turn
 	for _, loaded := range page.Turns {
 		if f.find(loaded.Turn.TurnID) == nil {
-			earlier = append(earlier, loadTurn(loaded, f.limits))
+			t := loadTurn(loaded, f.limits)
+			t.loadedAt, earlier = page.Seq, append(earlier, t)
 		}
 	}
 	f.turns = append(earlier, f.turns...)
@@ -142,11 +143,11 @@ func (f *Fold) Apply(e protocol.Event) []Change {
 	case *protocol.AgentUpdate:
 		f.update(b)
 	case *protocol.ToolProgress:
-		if t := f.findOrLastOver(b.TurnID); t != nil {
+		if t := f.findOrLastOver(b.TurnID); f.isNewTo(t) {
 			f.progress(t, b)
 		}
 	case *protocol.LateInteractionOpened:
-		if t := f.find(b.Interaction.TurnID); t != nil {
+		if t := f.find(b.Interaction.TurnID); f.isNewTo(t) {
 			answered := t.answered // an agent that asks as it starts has not yet been prompted
 			f.ask(t, b.Interaction)
 			t.answered = answered
@@ -154,7 +155,7 @@ func (f *Fold) Apply(e protocol.Event) []Change {
 	case *protocol.LateInteractionClosed:
 		f.close(&b.InteractionClosed)
 	case *protocol.SessionStateChanged:
-		if t := f.findOrLastOver(""); t != nil && b.State != protocol.StateIdle && !f.nextIsAnswered(t) {
+		if t := f.findOrLastOver(""); f.isNewTo(t) && b.State != protocol.StateIdle && !f.nextIsAnswered(t) {
 			f.cancelCalls(t, func(e *entry) bool { return e.item.Late })
 		}
 	default:
@@ -268,6 +269,9 @@ func (f *Fold) findOrLastOver(turnID string) *turn {
 	}
 	return nil
 }
+
+// isNewTo reports whether there is a turn, and it lacks the event that is being applied.
+func (f *Fold) isNewTo(t *turn) bool { return t != nil && t.loadedAt < f.seq }
 
 // nextIsAnswered reports whether the agent has begun on the turn after t, after which nothing late can come for t.
 func (f *Fold) nextIsAnswered(t *turn) bool {

@@ -88,3 +88,18 @@ func TestAHugeTitleIsCut(t *testing.T) {
 		t.Errorf("%d bytes are kept", f.Bytes("t"))
 	}
 }
+
+func TestAnEarlierPageThatWasReadLaterGetsNoEventTwice(t *testing.T) {
+	host := begin(conversation.Limits{})
+	host.feed(&protocol.TurnEnded{Turn: protocol.Turn{TurnID: "t", Status: protocol.StatusCompleted}})
+	host.feed(&protocol.TurnAdmitted{TurnID: "next"})
+	app := feeder{conversation.New("s", conversation.Limits{})}
+	app.Load(protocol.ConversationReadResult{Turns: host.Turns()[1:], Seq: host.Seq()})
+	late := &protocol.AgentUpdate{Update: []byte(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"late"}}`)}
+	host.feed(late)
+	app.Load(protocol.ConversationReadResult{Turns: host.Turns()[:1], Seq: host.Seq()})
+	app.feed(late)
+	if text := app.Turns()[0].Items[1].Body.(*protocol.MessageItem).Text; text != "late" {
+		t.Errorf("got %q", text)
+	}
+}

@@ -66,7 +66,7 @@ func (f *Fold) update(u *protocol.AgentUpdate) {
 		return
 	}
 	t := f.findOrLastOver(u.TurnID)
-	if t == nil || u.Setup {
+	if !f.isNewTo(t) || u.Setup {
 		return
 	}
 	var update struct {

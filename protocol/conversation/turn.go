@@ -10,6 +10,8 @@ import (
 type turn struct {
 	turn     protocol.Turn
 	firstSeq int64
+	// loadedAt is the seq of the page that it came from. An earlier page may have been read after events that are yet to be applied.
+	loadedAt int64
 	limits   Limits
 	entries  []*entry
 	bytes    int

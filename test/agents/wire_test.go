@@ -173,7 +173,7 @@ func (r recorded) add(facts []fact) {
 var renamed = [][2]string{
 	{"/_meta", "/meta"}, {"/messageId", "/agentMessageId"}, {"/options/_meta", "/options/meta"},
 	{"/requestedSchema", "/schema"}, {"/toolCallId", "/toolCall/toolCallId"},
-	{"/sessionId", "/conversationId"}, {"/agentInfo", ""}, {"/agentCapabilities", "/capabilities"}, {"/configOptions", "/options"},
+	{"/sessionId", "/conversationId"}, {"/agentInfo/title", "/displayName"}, {"/agentInfo", ""}, {"/agentCapabilities", "/capabilities"}, {"/configOptions", "/options"},
 	{"/modes/currentModeId", "/mode"}, {"/modes/availableModes", "/modes"}, {"/models/currentModelId", "/model"},
 	{"/models/availableModels/modelId", "/models/id"}, {"/models/availableModels", "/models"},
 }
@@ -199,8 +199,6 @@ var unrecorded = []struct{ pattern, only string }{
 	{pattern: `^request:\S+ /sessionId=`},
 	// The host goes on with no other.
 	{pattern: `^agent /protocolVersion=1$`},
-	// session.agent has its name.
-	{pattern: `^agent /agentInfo/title=`},
 	// The host sets the session's own mode before it records anything.
 	{pattern: `^agent:new /(modes/currentModeId|configOptions/currentValue)="(auto|agent)"`, only: "claude codex"},
 	// This is the older form of the config options for the model and the effort. Qwen's limit comes again with its usage.

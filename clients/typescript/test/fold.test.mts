@@ -144,8 +144,12 @@ test("a whole conversation folds to the host's snapshot and pages", async (t) =>
     update({ sessionUpdate: "available_commands_update", availableCommands: [{ name: "init", description: "Start" }] }),
     'raw {"jsonrpc":"2.0","method":"_vendor/ping","params":{"n":1}}',
     ...toolSteps(),
+    // One id for two calls; and the ways in which Claude, opencode and Qwen Code end a command.
+    update({ sessionUpdate: "tool_call", toolCallId: "again", status: "completed", rawOutput: "ok\n", content: [{ type: "content", content: { type: "text", text: "```console\nok\n```" } }] }),
+    update({ sessionUpdate: "tool_call", toolCallId: "again", status: "failed", rawOutput: { output: "no", metadata: { exit: 3 } } }),
+    update({ sessionUpdate: "tool_call", toolCallId: "qwen", status: "completed", rawOutput: { exitCode: 0 } }),
     ...["edit a.txt", "ask Push", "form", 'end {"usage":{"totalTokens":3,"inputTokens":2,"outputTokens":1}}'],
-    ...["await late", "message c Late ", "message c words.", "grow 4", "ask Clean up", "form"],
+    ...["await late", "message c Late ", "message c words.", update({ sessionUpdate: "tool_call", toolCallId: "again", status: "completed" }), "grow 4", "ask Clean up", "form"],
   );
   await answer("interaction_opened", "yes");
   await answer("interaction_opened", "no");

@@ -96,7 +96,7 @@ func (a *agent) countTokens(meta json.RawMessage) {
 func (a *agent) info() protocol.AgentInfo {
 	mode, model := a.settings.mode, a.settings.model
 	return protocol.AgentInfo{
-		Name: utf8cut.Clip(a.offers.Info.Name, 200), Version: utf8cut.Clip(a.offers.Info.Version, 200),
+		Name: utf8cut.Clip(a.offers.Info.Name, 200), DisplayName: utf8cut.Clip(a.offers.Info.Title, 200), Version: utf8cut.Clip(a.offers.Info.Version, 200),
 		ConversationID: a.conversation,
 		CanResume:      a.offers.resumes() || a.offers.capabilities.Load,
 		Steerable:      a.offers.meta.Steering.Supported,

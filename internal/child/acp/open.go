@@ -19,6 +19,7 @@ type offers struct {
 	ProtocolVersion int `json:"protocolVersion"`
 	Info            struct {
 		Name    string `json:"name"`
+		Title   string `json:"title"`
 		Version string `json:"version"`
 	} `json:"agentInfo"`
 	RawCapabilities json.RawMessage       `json:"agentCapabilities"`

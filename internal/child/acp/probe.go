@@ -32,7 +32,7 @@ func Probe(ctx context.Context, pool *proc.Pool, env, command []string, dir stri
 		return protocol.BackendProbeResult{}, protocol.Errorf(protocol.ErrAgentUnavailable, "%s", a.secrets.Replace(err.Error()))
 	}
 	info := a.info()
-	return protocol.BackendProbeResult{Name: info.Name, Version: info.Version, Capabilities: info.Capabilities, AuthMethods: info.AuthMethods, Meta: info.Meta}, nil
+	return protocol.BackendProbeResult{Name: info.Name, DisplayName: info.DisplayName, Version: info.Version, Capabilities: info.Capabilities, AuthMethods: info.AuthMethods, Meta: info.Meta}, nil
 }
 
 // unheard is the reporter of an agent that belongs to no session.

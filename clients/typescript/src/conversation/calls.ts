@@ -1,6 +1,15 @@
 // Tool calls, and the requests and questions that wait for a person.
 
-import { INTERACTION_QUESTION, OPTION_REJECT_ALWAYS, OPTION_REJECT_ONCE, TOOL_CANCELLED, TOOL_IN_PROGRESS, TOOL_PENDING } from "../generated/constants.js";
+import {
+  INTERACTION_QUESTION,
+  OPTION_REJECT_ALWAYS,
+  OPTION_REJECT_ONCE,
+  TOOL_CANCELLED,
+  TOOL_COMPLETED,
+  TOOL_FAILED,
+  TOOL_IN_PROGRESS,
+  TOOL_PENDING,
+} from "../generated/constants.js";
 import type { Approval, Asked, Interaction, InteractionClosedEvent, QuestionItem, ToolItem, ToolProgressEvent } from "../generated/types.js";
 import { present } from "./json.js";
 import { callOf, type CallUpdate, mergeCall, newCall } from "./tool.js";
@@ -8,8 +17,11 @@ import type { Step, TurnState } from "./turn.js";
 
 export type Closed = Omit<InteractionClosedEvent, "type">;
 
-export function updateCall(step: Step, t: TurnState, update: CallUpdate): void {
-  const entry = t.calls.get(update.toolCallId);
+/** Whether the agent has said that the call is over. */
+export const callHasEnded = (call: ToolItem | undefined): boolean => call?.status === TOOL_COMPLETED || call?.status === TOOL_FAILED;
+
+export function updateCall(step: Step, t: TurnState, update: CallUpdate & { reused?: boolean }): void {
+  const entry = update.reused ? undefined : t.calls.get(update.toolCallId);
   if (!entry) {
     const { call, text } = mergeCall(newCall(update.toolCallId), update);
     t.add<ToolItem>(step, call, text);
@@ -43,7 +55,7 @@ export function ask(step: Step, t: TurnState, { interactionId, options, kind, to
   }
   const [update, permission] = [callOf(toolCall), { interactionId, options }];
   const entry = update.toolCallId ? t.calls.get(update.toolCallId) : undefined;
-  if (!entry) {
+  if (!entry || callHasEnded(entry.item)) {
     const { call, text } = mergeCall(newCall(update.toolCallId), update);
     t.open.set(interactionId, t.add<ToolItem>(step, { ...call, permission }, text));
     return;

@@ -33,7 +33,7 @@ export class ConversationFold {
   load({ turns, seq }: Pick<ConversationReadResult, "turns" | "seq">): void {
     this.#seq ||= seq;
     const known = new Set(this.#turns.map((t) => t.turn.turnId));
-    this.#turns = [...turns.filter(({ turn }) => !known.has(turn.turnId)).map((loaded) => new TurnState(loaded)), ...this.#turns];
+    this.#turns = [...turns.filter(({ turn }) => !known.has(turn.turnId)).map((loaded) => new TurnState(loaded, seq)), ...this.#turns];
   }
 
   /** Folds in the next event, and returns what it changed. It ignores events at or before `seq`. */
@@ -61,7 +61,10 @@ export class ConversationFold {
       }
       case "late_interaction_opened": {
         const t = this.#find(event.interaction.turnId);
-        if (t) ask(step, t, event.interaction);
+        if (!t || event.seq <= t.loadedAt) break;
+        const { answered } = t; // An agent that asks as it starts has not yet been prompted.
+        ask(step, t, event.interaction);
+        t.answered = answered;
         break;
       }
       case "late_interaction_closed":
@@ -144,6 +147,7 @@ export class ConversationFold {
 
   /** An event that names no turn belongs to the last whose work is over. The next may have been admitted, but its agent was not yet prompted. */
   #findOrLastOver(turnId: string | undefined): TurnState | undefined {
-    return turnId ? this.#find(turnId) : this.#turns.findLast((t) => t.over);
+    const t = turnId ? this.#find(turnId) : this.#turns.findLast(({ over }) => over);
+    return t && t.loadedAt < this.#seq ? t : undefined;
   }
 }

@@ -2,7 +2,7 @@
 
 import { STREAM_MESSAGE, STREAM_THOUGHT, STREAM_UPDATE } from "../generated/constants.js";
 import type { AgentUpdateEvent, Item, MessageItem, NoticeItem, OutputEvent, OutputItem, ThoughtItem } from "../generated/types.js";
-import { updateCall } from "./calls.js";
+import { callHasEnded, updateCall } from "./calls.js";
 import { objectOf, stringOf } from "./json.js";
 import { callOf } from "./tool.js";
 import type { Body, Step, TurnState } from "./turn.js";
@@ -71,7 +71,9 @@ export function readUpdate(step: Step, t: TurnState, { update, turnId }: AgentUp
     case "tool_call":
     case "tool_call_update": {
       const call = callOf(update);
-      if (call.toolCallId) updateCall(step, t, call);
+      const earlier = t.calls.get(call.toolCallId)?.item;
+      const reused = sessionUpdate === "tool_call" && (callHasEnded(earlier) || earlier?.approval === "denied");
+      if (call.toolCallId) updateCall(step, t, { ...call, reused });
       break;
     }
     case "plan":

@@ -43,10 +43,13 @@ export class TurnState {
   plan: Entry<PlanItem> | undefined;
   /** The backend has said or done something. */
   answered = false;
+  /** The seq of the page that it came from. An earlier page may have been read after events that are yet to be applied. */
+  readonly loadedAt: number;
   #value: ConversationTurn;
   #stale = false;
 
-  constructor(loaded: ConversationTurn) {
+  constructor(loaded: ConversationTurn, loadedAt = 0) {
+    this.loadedAt = loadedAt;
     this.#value = loaded;
     for (const item of loaded.items) {
       const entry = this.#keep(item);

@@ -57,6 +57,8 @@ export interface AgentCommand {
 /** AgentInfo is what the host knows of an acp session's agent. */
 export interface AgentInfo {
   name?: string;
+  /** `displayName` is the agent's name for people, such as "Claude Agent". */
+  displayName?: string;
   version?: string;
   /** `conversationId` is the agent's own id for the conversation. */
   conversationId: string;
@@ -229,6 +231,7 @@ export interface BackendProbeInput {
 /** BackendProbeResult is an agent's answer to initialize. See `AgentInfo` for the fields. */
 export interface BackendProbeResult {
   name?: string;
+  displayName?: string;
   version?: string;
   capabilities: unknown;
   authMethods: AuthMethod[];
