@@ -121,7 +121,7 @@ func TestALateQuestionObeysThePolicyAndEndsWithItsAgent(t *testing.T) {
 	hosttest.Eventually(t, "the refusal", func() bool { return asJSON(itemsOf[*protocol.MessageItem](s)) == `[{"text":"no"}]` })
 	s.Update(protocol.SessionUpdateInput{Permissions: protocol.PermissionsAsk})
 	for _, end := range []func(){s.Park, func() { s.Host.Kill(); s.Host.Start() }} {
-		s.Do("end; ask")
+		s.Do(`end; request session/request_permission {"toolCall":{"toolCallId":"c"},"options":[{"optionId":"yes","kind":"allow_once"}]}`) // and no word of the call's end
 		question := lateQuestion(s)
 		end()
 		wantRefusal(t, answer(s, question, "yes", ""), protocol.ErrAlreadyResolved, "cancelled")

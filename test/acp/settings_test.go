@@ -42,6 +42,12 @@ func TestConfigOptionsAreCheckedAndOutlastAPark(t *testing.T) {
 	agenttest.Equal(t, "the seq after the refusals", s.Snapshot().Seq, seq)
 	s.Update(protocol.SessionUpdateInput{Config: protocol.Config{"fast": []byte(`""`)}})
 	agenttest.Equal(t, "after a park", s.Do("config"), "high/true")
+
+	s.Update(protocol.SessionUpdateInput{Config: protocol.Config{"the-model": []byte(`"large"`)}})
+	s.Update(protocol.SessionUpdateInput{Model: "small"})
+	agenttest.Equal(t, "the model by its field", s.Do("settings"), "ask/small")
+	s.Update(protocol.SessionUpdateInput{Config: protocol.Config{"the-model": []byte(`"large"`)}})
+	agenttest.Equal(t, "the model as an option", s.Do("settings"), "ask/large")
 }
 
 func TestANewLoginReachesANewAgentEvenIfNothingCanBeResumed(t *testing.T) {

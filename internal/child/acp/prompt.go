@@ -54,6 +54,9 @@ func promptBlocks(content protocol.Content, job backend.Job, takes promptCapabil
 	for _, attachment := range content.Attachments {
 		if block, size := embed(attachment, job, takes, room); block != nil {
 			blocks, room = append(blocks, block), room-size
+			if block["type"] == "resource" && attachment.Ref.Kind == protocol.RefBlob && attachment.Name != "" { // its path is only a hash
+				blocks = append(blocks, textBlock("\n(The attached file is named "+attachment.Name+")\n"))
+			}
 		} else {
 			blocks = append(blocks, link(attachment, job, takes)...)
 		}

@@ -119,7 +119,11 @@ func (a *agent) choose(session protocol.Session) error {
 	if err := a.set("model", &a.settings.model, session.Model); err != nil {
 		return err
 	}
-	if err := a.configure(session.Config); err != nil {
+	config := maps.Clone(session.Config)
+	if session.Model != "" { // it would undo the choice above
+		delete(config, a.settings.model.configID)
+	}
+	if err := a.configure(config); err != nil {
 		return err
 	}
 	return a.set("mode", &a.settings.mode, session.Mode)

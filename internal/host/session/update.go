@@ -66,8 +66,30 @@ func withChanges(s protocol.Session, in *protocol.SessionUpdateInput) protocol.S
 	s.Archived, s.Questions = valueOr(in.Archived, s.Archived), valueOr(in.Questions, s.Questions)
 	s.Config, s.Metadata = merged(s.Config, in.Config, `""`), merged(s.Metadata, in.Metadata, "")
 	s.PinEnv = valueOr(in.PinEnv, s.PinEnv || in.Env != nil)
+	s = withLatestOfBothWays(s, in)
 	if in.Hooks != nil {
 		s.Hooks = in.Hooks
+	}
+	return s
+}
+
+// withLatestOfBothWays settles a mode or a model that is chosen both by its field and as a config option.
+func withLatestOfBothWays(s protocol.Session, in *protocol.SessionUpdateInput) protocol.Session {
+	if s.Agent == nil {
+		return s
+	}
+	for _, way := range []struct {
+		category, given string
+		field           *string
+	}{{"mode", in.Mode, &s.Mode}, {"model", in.Model, &s.Model}} {
+		at := slices.IndexFunc(s.Agent.Options, func(o protocol.ConfigOption) bool { return cmp.Or(o.Category, o.ID) == way.category })
+		switch {
+		case at < 0:
+		case way.given != "":
+			s.Config = merged(s.Config, protocol.Config{s.Agent.Options[at].ID: []byte(`""`)}, `""`)
+		case in.Config.Get(s.Agent.Options[at].ID) != "":
+			*way.field = ""
+		}
 	}
 	return s
 }

@@ -76,8 +76,8 @@ A pipe gets the bytes as they were; a terminal, no escape sequences.`,
 			case follow && !live:
 				defer r.view.Inform("no host is running, so there is nothing to follow")
 			}
-			if err = r.read(ctx, src, snapshot, afterSeq); err == nil && !live && running != nil && !running.Finalizing && !over {
-				r.view.CutShort(*running)
+			if err = r.read(ctx, src, snapshot, afterSeq); err == nil && !live {
+				r.view.HostDied(snapshot)
 			}
 			return err
 		},

@@ -18,6 +18,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/ask"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
@@ -34,18 +35,18 @@ type login struct {
 }
 
 func sessionLoginCommand(a *app.App) *cobra.Command {
+	var chosen string
 	cmd := &cobra.Command{
-		Use:   "login [METHOD]",
+		Use:   "login [SESSION]",
 		Short: "List an agent's ways to log in, or log in by one",
 		Long: `List the ways to log in that a session's agent offers, or log in by one.
 
 Some run the agent's own login in your terminal. Any other is done by the host,
 which keeps it as the session's --auth-method. A live agent is then restarted,
 unless that would lose its conversation.`,
-		Example: `  runtime-host session login -s reviewer
-  runtime-host session login -s reviewer api-key`,
-		Args: app.Arguments("[METHOD]"),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Example: `  runtime-host session login reviewer
+  runtime-host session login reviewer --method api-key`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.WantsAgent = true
 			return target.ChangeSession(cmd.Context(), a, func(ctx context.Context, c *client.Client, session protocol.Session) error {
 				l := &login{a, c, session}
@@ -53,20 +54,21 @@ unless that would lose its conversation.`,
 				if err != nil {
 					return err
 				}
-				if len(args) == 0 {
+				if chosen == "" {
 					return l.list(methods)
 				}
 				var ids []string
 				for _, method := range methods {
-					if ids = append(ids, method.ID); method.ID == args[0] {
+					if ids = append(ids, method.ID); method.ID == chosen {
 						return l.logIn(ctx, method)
 					}
 				}
-				return fmt.Errorf("the agent has no way to log in named %q; choose one of %s", args[0], termtext.Line(strings.Join(ids, ", ")))
+				return fmt.Errorf("the agent has no way to log in named %q; choose one of %s", chosen, termtext.Line(strings.Join(ids, ", ")))
 			})
 		},
 	}
-	target.Flag(a, cmd)
+	target.Argument(a, cmd)
+	cmd.Flags().Var(flagval.NonEmpty(&chosen), "method", "log in by the way with this `ID`")
 	a.JSONFlag(cmd)
 	return cmd
 }
@@ -114,7 +116,7 @@ func (l *login) list(methods []protocol.AuthMethod) error {
 		table.Row(method.ID, format.AuthMethod(method))
 	}
 	table.KeepWhole(0)
-	defer l.Notef("to log in: %s", l.CommandLine("session", "login", "METHOD", "-s", l.label()))
+	defer l.Notef("to log in: %s", l.CommandLine("session", "login", l.label(), "--method", "METHOD"))
 	return l.PrintTable(table)
 }
 

@@ -4,6 +4,7 @@ package ask
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -147,5 +148,11 @@ func typedOption(request protocol.Interaction, typed string) (protocol.Interacti
 	case err == nil && 1 <= n && n <= len(request.Options) && request.Kind != protocol.InteractionQuestion:
 		return request.Options[n-1], true
 	}
-	return protocol.InteractionOption{}, false
+	at := slices.IndexFunc(request.Options, func(o protocol.InteractionOption) bool {
+		return strings.EqualFold(o.OptionID, typed) || strings.EqualFold(o.Name, typed)
+	})
+	if at < 0 || typed == "" {
+		return protocol.InteractionOption{}, false
+	}
+	return request.Options[at], true
 }

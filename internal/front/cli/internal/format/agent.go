@@ -46,6 +46,8 @@ func Cost(cost *protocol.Cost) string {
 	switch {
 	case cost == nil:
 		return ""
+	case 0 < cost.Amount && cost.Amount < 0.0001:
+		return "<0.0001 " + cost.Currency
 	case 0 < cost.Amount && cost.Amount < 0.1:
 		return fmt.Sprintf("%.4f %s", cost.Amount, cost.Currency)
 	}

@@ -42,7 +42,7 @@ func NoteStalled(a *app.App, src Source, summaries ...protocol.Summary) {
 		return
 	}
 	for _, summary := range summaries {
-		if HasWork(summary) {
+		if HasWork(summary) || summary.Asking != "" {
 			a.Notef("no host is running, so this is what the last one left; '%s' takes it up", a.CommandLine("start"))
 			return
 		}

@@ -87,12 +87,23 @@ func (v *View) Show(event protocol.Event) error {
 	return err
 }
 
-// CutShort shows the calls that were open when a turn's host died, before any host has recorded that.
-func (v *View) CutShort(turn protocol.Turn) {
-	turn.Status = protocol.StatusFailed
-	for _, change := range v.fold.Apply(protocol.Event{EventHeader: protocol.EventHeader{Seq: v.fold.Seq() + 1}, Body: &protocol.TurnEnded{Turn: turn}}) {
-		if change.Kind == conversation.ItemChanged && v.shows(turn.TurnID) {
-			_ = v.change(change) // a call writes only remarks
+// HostDied shows how the next host will close the questions and calls that the last one left open.
+func (v *View) HostDied(left protocol.Snapshot) {
+	var ends []protocol.EventBody
+	for _, open := range left.OpenInteractions() {
+		ends = append(ends, &protocol.LateInteractionClosed{InteractionClosed: protocol.InteractionClosed{InteractionID: open.InteractionID, Outcome: protocol.InteractionCancelled}})
+	}
+	if left.Session.Resident {
+		ends = append(ends, &protocol.SessionStateChanged{State: protocol.StateParked})
+	}
+	if turn := left.Turn; turn != nil && !turn.Status.Ended() && !turn.Finalizing {
+		ends = append(ends, &protocol.TurnEnded{Turn: protocol.Turn{TurnID: turn.TurnID, Status: protocol.StatusFailed}})
+	}
+	for _, body := range ends {
+		for _, change := range v.fold.Apply(protocol.Event{EventHeader: protocol.EventHeader{Seq: v.fold.Seq() + 1}, Body: body}) {
+			if change.Kind == conversation.ItemChanged && v.shows(change.Turn.TurnID) {
+				_ = v.change(change) // calls and questions write only remarks
+			}
 		}
 	}
 }
