@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +88,9 @@ func TestInstall(t *testing.T) {
 				t.Errorf("an app that imports the client gets %s", pkg)
 			}
 		}
-		if got, want := strings.Join(ours, " "), "protocol rootauth transport client"; got != want {
+		slices.Sort(ours)
+		const want = "client internal/jsontree internal/utf8cut protocol protocol/conversation protocol/internal/codec rootauth transport"
+		if got := strings.Join(ours, " "); got != want {
 			t.Errorf("an app gets the packages %q, want %q", got, want)
 		}
 	})
