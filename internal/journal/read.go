@@ -105,9 +105,9 @@ func (j *Journal[E]) readFiles(from, end storage.Position, visit func(storage.Re
 	}
 }
 
-// Watched says whether readers follow the log's end. While they do, its last
+// SetWatched says whether readers follow the log's end. While they do, its last
 // lines stay in memory.
-func (j *Journal[E]) Watched(watched bool) { j.window.watched = watched }
+func (j *Journal[E]) SetWatched(watched bool) { j.window.watched = watched }
 
 const windowBytes = 64 << 10
 

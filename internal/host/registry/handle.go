@@ -182,8 +182,8 @@ func (h *handle) Changed(durable *session.State, end storage.Position) {
 	h.g.catalog.put(&entry{Summary: durable.Summary(), End: end, HasWork: durable.HasWork()})
 }
 
-// Busy implements [runner.Observer].
-func (h *handle) Busy(busy bool) {
+// SetBusy implements [runner.Observer].
+func (h *handle) SetBusy(busy bool) {
 	if busy {
 		h.g.Busy(1)
 	} else {

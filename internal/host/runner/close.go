@@ -85,7 +85,7 @@ func (r *Runner) retire() {
 	}
 	r.releaseSlot()
 	if r.busy {
-		r.observer.Busy(false)
+		r.observer.SetBusy(false)
 	}
 	r.journal.Close()
 }

@@ -35,8 +35,8 @@ type Observer interface {
 	Changed(durable *session.State, end storage.Position)
 	// Rested follows the checkpoint of a session that is idle or has closed.
 	Rested(durable *session.State, end storage.Position)
-	// Busy says whether the session now keeps its host from exiting for idleness.
-	Busy(bool)
+	// SetBusy says whether the session now keeps its host from exiting for idleness.
+	SetBusy(busy bool)
 	// ClaimName reserves a name for the session. Release follows once the update has been answered, with its error.
 	ClaimName(name string) (release func(error), err error)
 	// Idle says that the session has nothing to do.
@@ -324,7 +324,7 @@ func (r *Runner) noteBusy() {
 	lateWork := len(r.durable.LateInteractions) > 0 || r.live.LateCalls > 0
 	if busy := r.durable.Run != nil || wouldLoseConversation || lateWork; busy != r.busy {
 		r.busy = busy
-		r.observer.Busy(busy)
+		r.observer.SetBusy(busy)
 	}
 }
 

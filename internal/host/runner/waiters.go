@@ -98,12 +98,12 @@ func (r *Runner) Watch(wake func()) (cancel func()) {
 		r.watchers = map[*watcher]struct{}{}
 	}
 	r.watchers[w] = struct{}{}
-	r.journal.Watched(true)
+	r.journal.SetWatched(true)
 	return func() {
 		r.journal.Lock()
 		defer r.journal.Unlock()
 		delete(r.watchers, w)
-		r.journal.Watched(len(r.watchers) > 0)
+		r.journal.SetWatched(len(r.watchers) > 0)
 	}
 }
 
