@@ -16,7 +16,7 @@ import (
 
 // recipe returns the manual's block in a language, and a home where the program is installed as it says.
 func recipe(t *testing.T, h *hosttest.Host, language string) (text, home string) {
-	_, rest, _ := strings.Cut(string(hosttest.Must(os.ReadFile("../../docs/install.md"))(t)), "```"+language+"\n")
+	_, rest, _ := strings.Cut(string(hosttest.Must(os.ReadFile("../../docs/reference/install.md"))(t)), "```"+language+"\n")
 	text, _, _ = strings.Cut(rest, "```")
 	home = hosttest.TempDir(t)
 	said(t, exec.Command("mkdir", "-p", home+"/.local/bin", home+"/Library/Logs"))

@@ -1,4 +1,4 @@
-// Writes a root with a long history, in the format of docs/files.md.
+// Writes a root with a long history, in the format of docs/reference/files.md.
 import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";

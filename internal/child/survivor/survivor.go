@@ -1,6 +1,6 @@
 // Package survivor reads the directories of the children that can outlive a host. It is safe beside one.
 //
-//	children/<name>/            a spooling keeper's; see docs/keeper.md
+//	children/<name>/            a spooling keeper's; see docs/reference/keeper.md
 //	children/<runId>.unlaunched proof that no other child was started for a run
 package survivor
 

@@ -1,5 +1,5 @@
 // Package config reads a root's optional config.toml: defaults for serve and for new sessions,
-// default hooks, and agents by name. See docs/config.md.
+// default hooks, and agents by name. See docs/reference/config.md.
 package config
 
 import (

@@ -3,7 +3,7 @@
 //	segment: record record …      named "<stdout>-<stderr>", the offsets at which it begins
 //	record:  stream (1 byte: 1 or 2) | length (3 bytes, little-endian) | data
 //
-// Both streams share the files, which keeps their order. It is a released format (docs/keeper.md).
+// Both streams share the files, which keeps their order. It is a released format (docs/reference/keeper.md).
 // Like the keeper, it imports nothing that needs package os.
 package spool
 

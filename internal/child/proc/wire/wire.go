@@ -1,6 +1,6 @@
 // Package wire is the protocol between a host and a spooling keeper, and the files in that
 // keeper's directory. A keeper of one release meets a host of the next, so all of it is a
-// released format: docs/keeper.md describes it, and a change must keep to that page's rules.
+// released format: docs/reference/keeper.md describes it, and a change must keep to that page's rules.
 //
 //	frame: length of the rest (4 bytes) | kind (1) | count (1) | count numbers (8 each) | data
 //

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The bytes are those of docs/keeper.md. A keeper of this release will meet hosts of later ones, so they must never change.
+// The bytes are those of docs/reference/keeper.md. A keeper of this release will meet hosts of later ones, so they must never change.
 func TestTheFormatIsFixed(t *testing.T) {
 	var keys Keys
 	keys.Add(0x0102)
