@@ -57,9 +57,10 @@ type Options struct {
 	Detached bool
 	// Ready is called once the host accepts connections.
 	Ready func(rootauth.Info)
-	// ReleaseSignals, if set, precedes the exec of a successor, which would lose a signal that is
-	// caught from then on. It has them end the process instead, and reports whether one has come.
-	ReleaseSignals func() (came bool)
+	// CatchSignals, if set, runs while the root is being taken, since each signal costs it an exchange with another
+	// thread. Its result precedes the exec of a successor, which would lose a signal that is caught
+	// from then on. That has them end the process instead, and reports whether one has come.
+	CatchSignals func() (release func() (came bool))
 }
 
 // daemon is one epoch of a root.
@@ -88,6 +89,12 @@ type daemon struct {
 // has been idle for long enough. After a handover it does not return.
 func Run(ctx context.Context, opts Options) error {
 	dropStartersFiles(opts)
+	releaseSignals := func() bool { return false }
+	var catching sync.WaitGroup
+	defer catching.Wait()
+	if opts.CatchSignals != nil {
+		catching.Go(func() { releaseSignals = opts.CatchSignals() })
+	}
 	// A directory with only a config file may become a root, but not if the file is another program's.
 	file, configErr := config.Load(opts.Root)
 	if configErr != nil {
@@ -113,6 +120,7 @@ func Run(ctx context.Context, opts Options) error {
 	d.log = slog.New(slog.NewTextHandler(output, nil))
 	d.leaveAppImage()
 	d.wire()
+	catching.Wait()
 
 	if opts.Detached {
 		holdForStarter(d.host.Slots)
@@ -138,7 +146,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil || signalled.Err() != nil || !d.handover.due(context.Cause(ctx)) {
 		return err
 	}
-	if opts.ReleaseSignals != nil && opts.ReleaseSignals() {
+	if releaseSignals() {
 		return nil
 	}
 	return d.handOver()

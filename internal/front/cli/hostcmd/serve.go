@@ -1,6 +1,7 @@
 package hostcmd
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -63,25 +64,31 @@ The root's config.toml can set defaults for the flags.`,
 }
 
 func serve(cmd *cobra.Command, opts daemon.Options) error {
-	ends := []os.Signal{syscall.SIGTERM, syscall.SIGINT}
-	if !signal.Ignored(syscall.SIGHUP) {
-		ends = append(ends, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), ends...)
-	defer stop()
-	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, ends...)
-	defer signal.Stop(caught)
-	opts.ReleaseSignals = func() bool {
-		stop()
-		signal.Stop(caught) // which waits for a signal that is on its way
-		return len(caught) > 0
-	}
-	// A closed stdout, or a limit on a file's size, is to fail a write and no more.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGXFSZ)
+	ctx, end := context.WithCancelCause(cmd.Context())
+	defer end(nil)
+	opts.CatchSignals = func() (release func() bool) { return catchSignals(ctx, end) }
 	err := daemon.Run(ctx, opts)
 	if errors.Is(err, rootauth.ErrOwned) {
 		return app.WithExit(app.ExitOwned, err)
 	}
 	return inherited.ExplainRefusal(opts.Root, err)
+}
+
+// catchSignals has those that ask a program to go call end instead, until release.
+func catchSignals(ctx context.Context, end context.CancelCauseFunc) (release func() (came bool)) {
+	ends := []os.Signal{syscall.SIGTERM, syscall.SIGINT}
+	if !signal.Ignored(syscall.SIGHUP) {
+		ends = append(ends, syscall.SIGHUP)
+	}
+	signalled, stop := signal.NotifyContext(ctx, ends...)
+	context.AfterFunc(signalled, func() { end(context.Cause(signalled)) })
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, ends...)
+	// A closed stdout, or a limit on a file's size, is to fail a write and no more.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGXFSZ)
+	return func() bool {
+		stop()
+		signal.Stop(caught) // which waits for a signal that is on its way
+		return len(caught) > 0
+	}
 }
