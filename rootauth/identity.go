@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 )
@@ -101,9 +102,14 @@ func restoreAdvice(file string) string {
 // makeIdentity turns a locked, empty directory into a root. Until its last
 // step the directory holds only a dotfile, so after a crash it still counts as empty.
 func makeIdentity(dir *os.Root) (identity, error) {
-	syncParent(dir.Name())
 	id := identity{Format, uuid.NewString()}
-	return id, replaceFile(dir, identityFile, id, true)
+	var parent sync.WaitGroup // ends before the rename, since a later start won't make up for it
+	parent.Go(func() { syncParent(dir.Name()) })
+	temp, err := stageFile(dir, identityFile, id, true)
+	if parent.Wait(); err != nil {
+		return id, err
+	}
+	return id, placeFile(dir, temp, identityFile, true)
 }
 
 // makeDirs is os.MkdirAll with a mode that no umask changes.
@@ -135,14 +141,23 @@ func syncParent(path string) {
 
 // replaceFile atomically gives name one line of JSON. Only the lock's holder calls it.
 func replaceFile(dir *os.Root, name string, value any, durable bool) error {
-	line, err := json.Marshal(value)
+	temp, err := stageFile(dir, name, value, durable)
 	if err != nil {
 		return err
 	}
-	temp := "." + name + ".new"
+	return placeFile(dir, temp, name, durable)
+}
+
+// stageFile writes the next content of name to a dotfile.
+func stageFile(dir *os.Root, name string, value any, durable bool) (temp string, err error) {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	temp = "." + name + ".new"
 	f, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return err
+		return "", err
 	}
 	_, err = f.Write(append(line, '\n'))
 	if err == nil {
@@ -151,10 +166,14 @@ func replaceFile(dir *os.Root, name string, value any, durable bool) error {
 	if err == nil && durable {
 		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = dir.Rename(temp, name)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = dir.Remove(temp)
 	}
-	if err != nil {
+	return temp, err
+}
+
+func placeFile(dir *os.Root, temp, name string, durable bool) error {
+	if err := dir.Rename(temp, name); err != nil {
 		_ = dir.Remove(temp)
 		return err
 	}
