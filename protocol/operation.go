@@ -21,7 +21,8 @@ type Operation struct {
 	NeedsEpoch bool
 }
 
-var operations []Operation
+// operations has room for all, since every program that imports this package would pay for its growth.
+var operations = make([]Operation, 0, 96)
 
 // Operations lists every operation that this version knows.
 func Operations() []Operation { return slices.Clone(operations) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -22,10 +23,10 @@ type room struct {
 }
 
 // wrapping is what take encodes beside its value.
-var wrapping = func() int {
+var wrapping = sync.OnceValue(func() int {
 	frame, _ := protocol.AppendFrame(nil, &protocol.Response{Result: 0})
 	return len(frame) - 1
-}()
+})
 
 // take counts a value's size on the wire, and reports whether there was room for it.
 func (r *room) take(value any) bool {
@@ -33,7 +34,7 @@ func (r *room) take(value any) bool {
 	if r.scratch, err = protocol.AppendFrame(r.scratch[:0], &protocol.Response{Result: value}); err != nil {
 		r.left = -1
 	} else {
-		r.left -= len(r.scratch) - wrapping
+		r.left -= len(r.scratch) - wrapping()
 	}
 	return r.left >= 0
 }
