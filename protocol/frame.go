@@ -44,6 +44,9 @@ type Accepted struct {
 	SelectedProtocol int      `json:"selectedProtocol"`
 	Version          string   `json:"version"`
 	Features         []string `json:"features"`
+	// Nice and NoNewPrivs are what the host was started under, and passes to every job.
+	Nice       int  `json:"nice,omitzero"`
+	NoNewPrivs bool `json:"noNewPrivs,omitzero"`
 }
 
 // Incompatible answers a Hello that it can't. The host then closes the connection.

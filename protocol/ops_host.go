@@ -24,9 +24,6 @@ type HostStatus struct {
 	WaitingFor   WaitReason `json:"waitingFor,omitzero"`
 	// Restarting is true while a handover waits: for the disk, or for the turns if the successor can't take them up.
 	Restarting bool `json:"restarting,omitzero"`
-	// Nice and NoNewPrivs are what the host was started under, and passes to every job.
-	Nice       int  `json:"nice,omitzero"`
-	NoNewPrivs bool `json:"noNewPrivs,omitzero"`
 }
 
 // HostShutdownInput asks the host to cancel its turns, keep its queues and exit.

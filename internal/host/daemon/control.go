@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/runtimehost/runtime-host/internal/buildinfo"
-	"github.com/runtimehost/runtime-host/internal/inherited"
 	"github.com/runtimehost/runtime-host/internal/journal"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -25,9 +24,7 @@ func (d *daemon) Status() protocol.HostStatus {
 	}
 	d.handover.mu.Lock()
 	defer d.handover.mu.Unlock()
-	under := inherited.Own()
 	return protocol.HostStatus{
-		Nice: under.Nice, NoNewPrivs: under.NoNewPrivs,
 		WaitingTurns: waiting, WaitingFor: waitingFor,
 		RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), PID: os.Getpid(), Version: buildinfo.Version,
 		Connections: d.server.Connections(), RunningTurns: d.host.Slots.Running(), MaxRunning: d.host.Slots.Max,

@@ -29,6 +29,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/host/registry"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
 	"github.com/runtimehost/runtime-host/internal/host/session"
+	"github.com/runtimehost/runtime-host/internal/inherited"
 	"github.com/runtimehost/runtime-host/internal/journal"
 	"github.com/runtimehost/runtime-host/internal/recurrence"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -187,9 +188,10 @@ func (d *daemon) wire() {
 	d.sessions = registry.New(registry.Options{Host: d.host, Root: root, Worktrees: worktree.New(root, finder, d.log), Defaults: d.defaults, Busy: d.idle.add, Emptied: debug.FreeOSMemory, Loaders: loaders})
 	operations := api.New(d, d.sessions, d)
 	d.wireHub(operations)
+	under := inherited.Own()
 	d.server = server.New(server.Options{
 		Accepted: protocol.Accepted{
-			RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), Version: buildinfo.Version,
+			RootID: d.owner.RootID(), HostEpoch: d.owner.Epoch(), Version: buildinfo.Version, Nice: under.Nice, NoNewPrivs: under.NoNewPrivs,
 			Features: []string{
 				protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart,
 				protocol.FeatureConversation, protocol.FeatureRunOptions, protocol.FeatureSurvival, protocol.FeatureTerminals, protocol.FeaturePaging,

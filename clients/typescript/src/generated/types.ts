@@ -17,6 +17,9 @@ export interface AcceptedFrame {
   selectedProtocol: number;
   version: string;
   features: string[];
+  /** `nice` and `noNewPrivs` are what the host was started under, and passes to every job. */
+  nice?: number;
+  noNewPrivs?: boolean;
 }
 
 /** Access lists, as globs, the names that an agent may write to and hear from. An absent list means all; an empty one, none. */
@@ -769,9 +772,6 @@ export interface HostStatus {
   waitingFor?: WaitReason;
   /** `restarting` is true while a handover waits: for the disk, or for the turns if the successor can't take them up. */
   restarting?: boolean;
-  /** `nice` and `noNewPrivs` are what the host was started under, and passes to every job. */
-  nice?: number;
-  noNewPrivs?: boolean;
 }
 
 /** HostSubscribeInput follows every session. */

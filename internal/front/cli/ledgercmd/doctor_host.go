@@ -40,7 +40,7 @@ func (d *diagnosis) checkHost(ctx context.Context, a *app.App, root rootauth.Sta
 		d.advise(d.Deadlock.Advice(a))
 	}
 	d.checkWaiting(a, status)
-	d.checkInherited(a, status)
+	d.checkInherited(a, c.Host())
 }
 
 func (d *diagnosis) checkWaiting(a *app.App, host protocol.HostStatus) {

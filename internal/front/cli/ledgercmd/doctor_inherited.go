@@ -7,7 +7,7 @@ import (
 )
 
 // checkInherited tells of the restrictions that every job gets, and of the way out if this shell has one.
-func (d *diagnosis) checkInherited(a *app.App, host protocol.HostStatus) {
+func (d *diagnosis) checkInherited(a *app.App, host protocol.Accepted) {
 	if remark := app.InheritedRemark(host, inherited.Restrictions{}); remark != "" {
 		d.Notes = append(d.Notes, remark)
 	}

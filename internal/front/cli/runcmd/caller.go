@@ -1,7 +1,6 @@
 package runcmd
 
 import (
-	"context"
 	"errors"
 	"os"
 	"slices"
@@ -58,16 +57,15 @@ func areOneFile(a, b *os.File) bool {
 }
 
 // noteInherited says if the job will run under a restriction that the caller is free of.
-func (s *submission) noteInherited(ctx context.Context, c *client.Client) {
+func (s *submission) noteInherited(host protocol.Accepted) {
 	if s.quiet {
 		return
 	}
-	status, _ := c.Status(ctx) // the submit will meet the same error
 	var own inherited.Restrictions
-	if s.SSH == "" && (status.Nice > 0 || status.NoNewPrivs) {
+	if s.SSH == "" && (host.Nice > 0 || host.NoNewPrivs) {
 		own = inherited.Own()
 	}
-	if remark := app.InheritedRemark(status, own); remark != "" {
+	if remark := app.InheritedRemark(host, own); remark != "" {
 		s.Notef("%s; to end that, once no turn is on: %s", remark, s.StartAfresh())
 	}
 }

@@ -302,7 +302,7 @@ func (s *submission) prepare(ctx context.Context, c *client.Client, found protoc
 		backend := session.Backend
 		backend.Steerable = backend.Steerable || s.input.wanted // either way /dev/stdin has something
 		compose.WarnOfCallersPaths(s.App, backend, s.text+strings.Join(s.words, " "), message.Env, message.Terminal != nil)
-		s.noteInherited(ctx, c)
+		s.noteInherited(c.Host())
 	}
 	return message, err
 }

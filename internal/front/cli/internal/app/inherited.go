@@ -9,7 +9,7 @@ import (
 )
 
 // InheritedRemark names the restrictions beyond expected that a host passes to its jobs. It is empty if there are none.
-func InheritedRemark(host protocol.HostStatus, expected inherited.Restrictions) string {
+func InheritedRemark(host protocol.Accepted, expected inherited.Restrictions) string {
 	var under []string
 	if host.Nice > max(expected.Nice, 0) {
 		under = append(under, fmt.Sprintf("nice %d (a lower priority)", host.Nice))
