@@ -24,6 +24,7 @@ test-ts: check-generated build-ts
 	@$(call apt-install,/usr/sbin/sshd,openssh-server openssh-client)
 	@[ ! -w /run ] || mkdir -p /run/sshd
 	cd $(TS) && npm run --silent lint && npm test --silent
+	go test -count=1 -run Pages ./test/manual -node
 
 # Lints, type-checks and tests the app. Electron's own binary is not needed: the page runs in Chromium.
 test-example: build-ts examples/electron/node_modules/.package-lock.json

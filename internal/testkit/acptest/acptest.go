@@ -53,6 +53,8 @@
 //	--steerable    offers steering, and declines the text "decline"
 //	--login        needs a login to open a conversation
 //	--attachments  takes images and embedded resources
+//	--ask-mode=ID  has that id for the mode ask
+//	--play=FILE    if the file exists at a prompt, deletes it and follows its text in place of the prompt's
 //	--banner       prints lines that aren't JSON first
 //
 // When it loads a conversation, it replays each prompt with its steps "message", or else the answer "replayed".

@@ -60,7 +60,7 @@ type agent struct {
 	resume, settings              string
 	steerable, login, attachments bool
 	promptNeedsLogin              bool
-	fork, store                   string
+	fork, store, askMode, play    string
 	list                          bool
 
 	writing sync.Mutex
@@ -76,7 +76,7 @@ type agent struct {
 
 // Run is the agent's main function. It does not return.
 func Run(args []string) {
-	a := &agent{chosen: map[string]string{"mode": "ask", "model": "small", "effort": "low", "fast": "true"}, replies: map[string]chan json.RawMessage{}}
+	a := &agent{chosen: map[string]string{"model": "small", "effort": "low", "fast": "true"}, replies: map[string]chan json.RawMessage{}}
 	flags := flag.NewFlagSet(marker, flag.ExitOnError)
 	flags.StringVar(&a.resume, "resume", "resume", "resume, load or none")
 	flags.StringVar(&a.settings, "settings", "config", "config, legacy or none")
@@ -87,7 +87,10 @@ func Run(args []string) {
 	flags.BoolVar(&a.login, "login", false, "need a login")
 	banner := flags.Bool("banner", false, "print a banner")
 	flags.BoolVar(&a.attachments, "attachments", false, "take images and resources")
+	flags.StringVar(&a.askMode, "ask-mode", "ask", "the id of the first mode")
+	flags.StringVar(&a.play, "play", "", "a file with the script for the next prompt")
 	_ = flags.Parse(args)
+	a.chosen["mode"] = a.askMode
 	if flags.Arg(0) == "login" {
 		_ = os.Remove("needs-login")
 		fmt.Println("logged in")
@@ -312,14 +315,14 @@ func (a *agent) describeSettings() object {
 	switch a.settings {
 	case "legacy":
 		return object{
-			"modes":  object{"currentModeId": a.chosen["mode"], "availableModes": list("id", "ask", "code")},
+			"modes":  object{"currentModeId": a.chosen["mode"], "availableModes": list("id", a.askMode, "code")},
 			"models": object{"currentModelId": a.chosen["model"], "availableModels": list("modelId", "small", "large")},
 		}
 	case "config":
 		models := []object{{"group": "all", "name": "All", "options": list("value", "small", "large")}}
 		return object{"configOptions": []object{
 			{"id": "fast", "name": "Fast", "type": "boolean", "currentValue": a.chosen["fast"] == "true"},
-			{"id": "the-mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.chosen["mode"], "options": list("value", "ask", "code")},
+			{"id": "the-mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.chosen["mode"], "options": list("value", a.askMode, "code")},
 			{"id": "the-model", "name": "Model", "category": "model", "type": "select", "currentValue": a.chosen["model"], "options": models},
 			{"id": "effort", "name": "Effort", "category": "thought_level", "type": "select", "currentValue": a.chosen["effort"], "options": list("value", "low", "high")},
 		}}
@@ -332,7 +335,7 @@ func (a *agent) set(kind, value, style string) object {
 		return refusal(-32601, "Method not found")
 	}
 	switch kind + " " + value {
-	case "mode ask", "mode code", "model small", "model large", "effort low", "effort high", "fast true", "fast false":
+	case "mode " + a.askMode, "mode code", "model small", "model large", "effort low", "effort high", "fast true", "fast false":
 		if a.chosen[kind] = value; style == "legacy" {
 			a.say("[changed]") // as Gemini CLI does
 			return object{"result": object{}}

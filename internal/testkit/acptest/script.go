@@ -38,6 +38,9 @@ func (s *script) isCancelled() bool {
 func (s *script) run(preface, text string) {
 	s.earlier, s.preface = s.history(s.conversation), preface
 	remember(s.fileOf(s.conversation), preface+text)
+	if steps, err := os.ReadFile(s.play); err == nil && os.Remove(s.play) == nil {
+		text = string(steps)
+	}
 	for _, step := range strings.Split(text, "; ") {
 		verb, rest, _ := strings.Cut(step, " ")
 		if !s.step(verb, rest) {
