@@ -70,9 +70,14 @@ func startShell(t *testing.T, installed bool) *shell {
 func toolsEnv(t *testing.T) []string {
 	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOTOOLCHAIN"}
 	values := strings.Split(string(hosttest.Must(exec.Command("go", append([]string{"env"}, names...)...).Output())(t)), "\n")
-	env := []string{"CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GORACE=" + os.Getenv("GORACE"), "npm_config_offline=true", "npm_config_update_notifier=false"}
+	env := []string{"CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "npm_config_offline=true", "npm_config_update_notifier=false"}
 	for n, name := range names {
 		env = append(env, name+"="+values[n])
+	}
+	for _, name := range []string{"GORACE", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
 	}
 	return env
 }
