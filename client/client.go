@@ -94,6 +94,9 @@ type Client struct {
 	conn    *conn    // the latest, which may have ended
 	attempt *attempt // the reconnection under way
 	version string   // of opts.Binary, once known
+
+	runsMu sync.Mutex
+	runs   map[string]*sharedFeed // by session: the one that new runs join
 }
 
 // Connect reaches the root's host, and starts a detached one if none lives. Any
@@ -104,7 +107,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{opts: opts, version: opts.Version, waits: make(chan struct{}, maxWaits), hold: newHold(&opts, localHold)}
+	c := &Client{opts: opts, version: opts.Version, waits: make(chan struct{}, maxWaits), hold: newHold(&opts, localHold), runs: map[string]*sharedFeed{}}
 	c.life, c.close = context.WithCancel(context.Background())
 	if c.conn, err = c.establish(ctx, startAlways, false); err != nil {
 		c.close()

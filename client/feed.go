@@ -21,8 +21,9 @@ const (
 // full it is closed at the host, and its consumer later opens another from
 // where it got to: the ledger is the real buffer.
 type feed struct {
-	ready   chan struct{}
-	forMail bool // it takes the connection's mail in place of events
+	ready    chan struct{}
+	forMail  bool // it takes the connection's mail in place of events
+	lastSize int  // of the frame that was taken last, for the consumer
 
 	// These are guarded by conn.mu once the feed is attached.
 	conn   *conn
@@ -106,7 +107,7 @@ func (f *feed) take() (frame protocol.Frame, spent bool) {
 	}
 	first := f.frames[0]
 	f.frames[0] = sizedFrame{}
-	f.frames, f.bytes = f.frames[1:], f.bytes-first.size
+	f.frames, f.bytes, f.lastSize = f.frames[1:], f.bytes-first.size, first.size
 	f.conn.room.Signal()
 	return first.Frame, false
 }

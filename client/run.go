@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -105,44 +104,29 @@ func (c *Client) RunMessageWith(ctx context.Context, message protocol.SubmitInpu
 	return c.runLending(ctx, message, known, opts)
 }
 
-func (c *Client) runMessage(ctx context.Context, message protocol.SubmitInput, from *protocol.Transcript, opts RunOptions) (protocol.Turn, error) {
-	sub, err := c.subscribe(ctx, message.SessionID, from, false)
+func (c *Client) runMessage(ctx context.Context, message protocol.SubmitInput, isNew bool, opts RunOptions) (protocol.Turn, error) {
+	feed, err := c.followMessage(ctx, message.SessionID, message.MessageID, isNew)
 	if err != nil {
 		return protocol.Turn{}, err
 	}
-	defer sub.Close()
+	defer feed.close()
 	// outcome_unknown is for steering that a dead turn took: that turn is the answer.
 	if _, err := c.Submit(ctx, message); err != nil && !wasRecorded(err) {
 		return protocol.Turn{}, err
 	}
-	pauses := pauseWatch{messageID: message.MessageID, onPause: opts.OnPause}
-	for taken := false; ; {
-		event, err := sub.Next(ctx)
+	for {
+		item := feed.next(ctx)
+		switch err = item.err; {
+		case err != nil:
+		case item.pausedBy != "" && opts.OnPause != nil:
+			err = opts.OnPause(item.pausedBy, item.entry)
+		case item.pausedBy == "" && opts.OnEvent != nil:
+			err = opts.OnEvent(item.event)
+		}
 		if err != nil {
 			return protocol.Turn{}, err
 		}
-		switch body := event.Body.(type) {
-		case *protocol.TurnAdmitted:
-			taken = body.UserMessageID == message.MessageID
-		case *protocol.SteeringMessage:
-			taken = taken || body.MessageID == message.MessageID
-		case *protocol.QueueRetracted:
-			if slices.ContainsFunc(body.Retracted, func(e protocol.Entry) bool { return e.MessageID == message.MessageID }) {
-				return protocol.Turn{}, retractedFor(body.Reason)
-			}
-		}
-		if !taken {
-			if err := pauses.check(sub); err != nil {
-				return protocol.Turn{}, err
-			}
-			continue
-		}
-		if opts.OnEvent != nil {
-			if err := opts.OnEvent(event); err != nil {
-				return protocol.Turn{}, err
-			}
-		}
-		if ended, ok := event.Body.(*protocol.TurnEnded); ok {
+		if ended, ok := item.event.Body.(*protocol.TurnEnded); ok {
 			return ended.Turn, nil
 		}
 	}
@@ -158,25 +142,4 @@ func retractedFor(reason protocol.RetractReason) error {
 func wasRecorded(err error) bool {
 	refusal, ok := errors.AsType[*protocol.Error](err)
 	return ok && refusal.Recorded != nil && *refusal.Recorded
-}
-
-// pauseWatch tells of each pause that holds up one message.
-type pauseWatch struct {
-	messageID string
-	onPause   func(protocol.PausedBy, protocol.Entry) error
-	told      bool
-}
-
-// check is for the goroutine that reads sub, which needs no copy of the snapshot.
-func (w *pauseWatch) check(sub *Subscription) error {
-	queue := &sub.snapshot.Queue
-	if queue.PausedBy == "" {
-		w.told = false
-	} else if w.onPause != nil && !w.told && sub.seq == sub.snapshot.Seq {
-		at := slices.IndexFunc(queue.Followup, func(e protocol.Entry) bool { return e.MessageID == w.messageID })
-		if w.told = at >= 0; w.told {
-			return w.onPause(queue.PausedBy, queue.Followup[at])
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"sync"
 
 	"github.com/runtimehost/runtime-host/protocol"
@@ -106,3 +107,12 @@ func (s *Subscription) Seq() int64 {
 
 // Close ends the subscription.
 func (s *Subscription) Close() { s.stream.close(ErrClosed) }
+
+// branch returns a subscription that goes on from the last event read, keeps no snapshot, and is opened by its first Next.
+func (s *Subscription) branch() *Subscription {
+	b := &Subscription{stream: newStream(s.stream.client), seq: s.seq}
+	b.stream.feed = &feed{conn: s.stream.feed.conn, full: true} // as if it had filled, so that it is opened again by the same rules
+	b.stream.latest = b.stream.feed
+	b.snapshot.Session.SessionID, b.snapshot.Seq = s.snapshot.Session.SessionID, math.MaxInt64
+	return b
+}

@@ -13,7 +13,9 @@ import { prompt, type PromptOptions } from "./prompt.js";
 import { completed, perform } from "./retry.js";
 import { isRunning } from "./root.js";
 import { run, runMessage, type RunOptions, type Sink } from "./run.js";
+import type { RunFeed } from "./run-feed.js";
 import { SessionFeed, type SessionFeedOptions } from "./session-feed.js";
+import { SharedFeeds } from "./shared-feed.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { TerminalFeed } from "./terminal-feed.js";
 import { Backoff, Slots } from "./waiting.js";
@@ -33,10 +35,12 @@ export class Client {
   readonly #link: Link;
   /** Calls that wait at the host must leave room for those that would end their wait. */
   readonly #waits = new Slots(MAX_IN_FLIGHT / 2);
+  readonly #runs: SharedFeeds;
 
   /** @internal */
   constructor(link: Link) {
     this.#link = link;
+    this.#runs = new SharedFeeds(link);
   }
 
   /** The host of the latest connection. */
@@ -118,6 +122,11 @@ export class Client {
   /** Follows a session's events. */
   subscribe(sessionId: string, options: SubscribeOptions = {}): Promise<Subscription> {
     return Subscription.open(this.#link, sessionId, options);
+  }
+
+  /** @internal See `SharedFeeds.follow`. */
+  followMessage(sessionId: string, messageId: string, sentBefore: boolean, { signal }: CallOptions): Promise<RunFeed> {
+    return this.#runs.follow(sessionId, messageId, sentBefore, signal);
   }
 
   /** Reads a session's latest turns, and keeps them current: all that a chat needs to draw. */

@@ -3,7 +3,7 @@ import type { ClosedFrame, HostFrame } from "./generated/types.js";
 import { onAbort } from "./waiting.js";
 
 /** What a stream holds for a reader that is behind. */
-const FEED_BYTES = 4 << 20;
+export const FEED_BYTES = 4 << 20;
 /** About what a decoded frame takes beyond its bytes on the wire. */
 const FRAME_OVERHEAD = 256;
 
@@ -13,6 +13,8 @@ const FRAME_OVERHEAD = 256;
  */
 export class Feed {
   closedBy: ClosedFrame | undefined;
+  /** What the frame that was taken last counted for. */
+  lastBytes = 0;
   #frames: { frame: HostFrame; bytes: number }[] = [];
   #bytes = 0;
   #unsubscribed = false;
@@ -42,7 +44,8 @@ export class Feed {
 
   take(): HostFrame | undefined {
     const first = this.#frames.shift();
-    if (first) this.#bytes -= first.bytes + FRAME_OVERHEAD;
+    this.lastBytes = first ? first.bytes + FRAME_OVERHEAD : 0;
+    this.#bytes -= this.lastBytes;
     return first?.frame;
   }
 

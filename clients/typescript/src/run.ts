@@ -1,15 +1,14 @@
-// Whole jobs, built on the client's public methods.
+// Whole jobs, built on the client's methods.
 
 import { randomUUID } from "node:crypto";
 import type { Input } from "./call.js";
 import type { Caller } from "./caller.js";
 import { ensureSession } from "./ensure.js";
-import { ClientError, hasCode, HostError, TurnError } from "./errors.js";
+import { hasCode, HostError, TurnError } from "./errors.js";
 import { STREAM_THOUGHT, STREAM_UPDATE } from "./generated/constants.js";
 import type { Entry, MessageQueryResult, OutputEvent, PausedBy, Session, SessionEvent, Turn } from "./generated/types.js";
 import type { CallOptions } from "./options.js";
 import { hasEnded, outputBytes, turnOf } from "./snapshot.js";
-import type { Subscription } from "./subscription.js";
 import { abortable } from "./waiting.js";
 import { retractMessage } from "./withdraw.js";
 
@@ -79,42 +78,19 @@ async function submitAndFollow(
   options: RunOptions,
 ): Promise<Turn> {
   const { sessionId, messageId } = message;
-  const events = await client.subscribe(sessionId, { signal: options.signal, transcript: sentBefore ? { kind: "after", seq: 0 } : undefined });
+  const feed = await client.followMessage(sessionId, messageId, sentBefore, options);
   try {
     await client.call("turn.message.submit", message, options).catch((error: unknown) => {
       // That is steering which a dead turn took, and that turn is the answer.
       if (!(error instanceof HostError && error.recorded)) throw error;
     });
-    const checkPause = watchPauses(events, messageId, options);
-    let taken = false;
-    for await (const event of events) {
-      if (event.type === "turn_admitted") taken = event.userMessageId === messageId;
-      if (event.type === "steering_message") taken ||= event.messageId === messageId;
-      if (event.type === "queue_retracted" && event.retracted.some((entry) => entry.messageId === messageId)) {
-        throw new ClientError("retracted", "the message was retracted before it ran");
-      }
-      if (!taken) {
-        await checkPause();
-        continue;
-      }
-      await abortable(Promise.resolve(each?.(event)), options.signal);
-      if (event.type === "turn_ended") return turnOf(event);
+    for (;;) {
+      const item = await feed.next();
+      const handled = "event" in item ? each?.(item.event) : options.onPause?.(item.pausedBy, item.entry);
+      await abortable(Promise.resolve(handled), options.signal);
+      if ("event" in item && item.event.type === "turn_ended") return turnOf(item.event);
     }
-    throw new ClientError("closed", "the client was closed");
   } finally {
-    events.close();
+    feed.close();
   }
-}
-
-/** Returns a check to make after each event until the message is taken. */
-function watchPauses(events: Subscription, messageId: string, { onPause, signal }: RunOptions): () => Promise<void> {
-  let told = false;
-  return async () => {
-    const { seq, queue } = events.snapshot;
-    if (!queue.pausedBy) told = false;
-    if (!onPause || !queue.pausedBy || told || events.seq < seq) return;
-    const entry = queue.followup.find((queued) => queued.messageId === messageId);
-    told = entry !== undefined;
-    if (entry) await abortable(Promise.resolve(onPause(queue.pausedBy, entry)), signal);
-  };
 }

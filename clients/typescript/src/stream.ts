@@ -23,6 +23,7 @@ export abstract class Stream<T> implements AsyncIterableIterator<T> {
   readonly #stopListening: (() => void)[] = [];
   #feed: Feed | undefined;
   #start = Start.Always;
+  #branchedFrom: Connection | undefined;
   #failure: { reason: unknown } | undefined;
   #wake = () => {};
   #lastRead: Promise<unknown> = Promise.resolve();
@@ -40,6 +41,11 @@ export abstract class Stream<T> implements AsyncIterableIterator<T> {
   /** How many items are at hand, so that a reader can draw once for many. */
   get buffered(): number {
     return this.#feed?.length ?? 0;
+  }
+
+  /** @internal About what the last item takes in memory. */
+  get lastBytes(): number {
+    return this.#feed?.lastBytes ?? 0;
   }
 
   next(): Promise<IteratorResult<T, undefined>> {
@@ -71,6 +77,11 @@ export abstract class Stream<T> implements AsyncIterableIterator<T> {
 
   /** @internal Says whether an error only means that nothing more will come. */
   protected isNaturalEnd?(reason: unknown): boolean;
+
+  /** @internal Has the first feed opened as the other stream's next would be: it starts no host that was shut down. */
+  protected branchFrom(other: Stream<T>): void {
+    this.#branchedFrom = other.#feed?.connection;
+  }
 
   /** @internal Opens the next feed. */
   protected async open(operation: string, input: Record<string, unknown>, Kind = Feed, paging?: Record<string, unknown>): Promise<unknown> {
@@ -112,6 +123,7 @@ export abstract class Stream<T> implements AsyncIterableIterator<T> {
       this.#life.signal.throwIfAborted();
       const feed = this.#feed;
       const frame = feed?.take();
+      if (!feed && this.#branchedFrom) this.#start = this.#branchedFrom.successor;
       if (!feed || frame) return frame;
       if (!feed.spent) {
         await new Promise<void>((resolve) => (this.#wake = resolve));

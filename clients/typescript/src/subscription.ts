@@ -19,10 +19,12 @@ export interface SubscribeOptions extends FollowOptions {
 export class Subscription extends Stream<SessionEvent> {
   #snapshot!: Snapshot;
   #seq = 0;
+  #link!: Link;
 
   /** @internal */
   static async open(link: Link, sessionId: string, { transcript, signal, outlastShutdown }: SubscribeOptions): Promise<Subscription> {
     const subscription = new Subscription(link, signal, outlastShutdown);
+    subscription.#link = link;
     await subscription.openWhole("subscription.open", { sessionId, transcript }, { paged: true }, async (first) => {
       const { snapshot, afterSeq } = first as SubscriptionOpenResult;
       subscription.#snapshot = await withWholeQueue(link, snapshot, subscription.ended);
@@ -39,6 +41,15 @@ export class Subscription extends Stream<SessionEvent> {
   /** The cursor: a subscription with `{ kind: "after", seq }` goes on where this one is. */
   get seq(): number {
     return this.#seq;
+  }
+
+  /** @internal Returns a subscription that goes on from the last event read, folds nothing, and is opened by its first read. */
+  branch(signal: AbortSignal | undefined): Subscription {
+    const branch = new Subscription(this.#link, signal);
+    branch.branchFrom(this);
+    branch.#snapshot = { ...this.#snapshot, seq: Infinity };
+    branch.#seq = this.#seq;
+    return branch;
   }
 
   protected override async read(): Promise<SessionEvent> {
