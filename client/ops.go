@@ -133,6 +133,11 @@ func (c *Client) ListTurns(ctx context.Context, input protocol.TurnListInput) (p
 	return Do(ctx, c, protocol.OpTurnList, input)
 }
 
+// FindTurns returns the turns that an id of a turn or a message, or its start, may mean. See [protocol.TurnFindInput].
+func (c *Client) FindTurns(ctx context.Context, sessionID, idPrefix string) (protocol.TurnFindResult, error) {
+	return Do(ctx, c, protocol.OpTurnFind, protocol.TurnFindInput{SessionID: sessionID, IDPrefix: idPrefix})
+}
+
 // StopTurn cancels a turn, and returns once it has ended. The queue goes on. RunID may be left out.
 func (c *Client) StopTurn(ctx context.Context, input protocol.TurnStopInput) (protocol.Turn, error) {
 	return Do(ctx, c, protocol.OpTurnStop, input)

@@ -32,8 +32,9 @@ const (
 	FeatureWorkspaces = "workspaces"
 	// FeatureScheduling is notBefore, onlyAfter, until, timeoutMs, turn.retry, schedules, and a job's workers.
 	FeatureScheduling = "scheduling"
-	FeatureStdin      = "stdin" // a message's stdinBlobId
-	FeatureShell      = "shell" // the choice of a session's shell
+	FeatureStdin      = "stdin"     // a message's stdinBlobId
+	FeatureShell      = "shell"     // the choice of a session's shell
+	FeatureTurnFind   = "turn-find" // turn.find
 )
 
 // Variables that a host adds to the environment of its children.

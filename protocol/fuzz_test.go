@@ -136,7 +136,7 @@ var fuzzedInputs = []fuzzedInput{
 	inputOf(protocol.OpJobWait), inputOf(protocol.OpTaskCreate), inputOf(protocol.OpTaskDispatch),
 	inputOf(protocol.OpTaskReport), inputOf(protocol.OpTaskQuery), inputOf(protocol.OpTaskCurrent),
 	inputOf(protocol.OpTurnStart), inputOf(protocol.OpSubmit), inputOf(protocol.OpMessageQuery),
-	inputOf(protocol.OpTurnQuery), inputOf(protocol.OpTurnWait), inputOf(protocol.OpTurnList),
+	inputOf(protocol.OpTurnQuery), inputOf(protocol.OpTurnWait), inputOf(protocol.OpTurnList), inputOf(protocol.OpTurnFind),
 	inputOf(protocol.OpTurnStop), inputOf(protocol.OpTurnInterrupt), inputOf(protocol.OpConversationRead),
 	inputOf(protocol.OpBlobPut), inputOf(protocol.OpBlobGet), inputOf(protocol.OpBackendList), inputOf(protocol.OpBackendProbe),
 	inputOf(protocol.OpTurnRetry), inputOf(protocol.OpScheduleCreate), inputOf(protocol.OpScheduleList), inputOf(protocol.OpScheduleRemove),

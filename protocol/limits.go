@@ -15,6 +15,7 @@ const (
 	MaxQueueCards    = 60_000 // beside its entries; later ones wait in the hub
 	MaxQueueBytes    = 8 << 20
 	MaxIDLength      = 128
+	MinIDPrefix      = 4 // characters, for turn.find
 	MaxNameLength    = 128
 	MaxInFlight      = 1024 // requests on one connection
 	MaxSubscriptions = 4096 // on one connection

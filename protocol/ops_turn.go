@@ -14,6 +14,7 @@ var (
 	OpTurnQuery     = plain[TurnInput, Turn]("turn.query")
 	OpTurnWait      = plain[TurnInput, Turn]("turn.wait")
 	OpTurnList      = plain[TurnListInput, TurnListResult]("turn.list")
+	OpTurnFind      = plain[TurnFindInput, TurnFindResult]("turn.find")
 	OpTurnStop      = plain[TurnStopInput, Turn]("turn.stop")
 	OpTurnInterrupt = fenced[TurnInterruptInput, TurnInterruptResult]("turn.interrupt", "interruptId")
 	OpTurnLend      = plain[TurnLendInput, TurnLendResult]("turn.lend")
@@ -119,6 +120,28 @@ type TurnListResult struct {
 type ListedTurn struct {
 	Turn
 	FirstSeq int64 `json:"firstSeq"`
+}
+
+// TurnFindInput asks for the turns that an id, or its start, may mean. A turn's whole id, or that of a message
+// which it took, means that turn alone. Otherwise MinIDPrefix or more characters, in either letter case,
+// mean each turn whose id, or whose first message's id, starts so.
+type TurnFindInput struct {
+	SessionID string `json:"sessionId" is:"uuid"`
+	IDPrefix  string `json:"idPrefix" is:"id"`
+}
+
+// TurnFindResult has up to 50 turns, newest first. With More, a longer start finds the others.
+type TurnFindResult struct {
+	Turns []FoundTurn `json:"turns"`
+	More  bool        `json:"more"`
+}
+
+// FoundTurn is a turn and the id of the message that started it.
+type FoundTurn struct {
+	ListedTurn
+	MessageID string `json:"messageId"`
+	// LastSeq is the seq of its end, once it has ended.
+	LastSeq int64 `json:"lastSeq,omitzero"`
 }
 
 // TurnStopInput cancels a run; the queue goes on.

@@ -17,8 +17,8 @@ import (
 const CacheDir = "cache"
 
 const (
-	// checkpointVersion changes with the form of any owner's state. Other versions are rebuilt.
-	checkpointVersion = 5
+	// checkpointVersion changes with the form of any owner's state, or with its keys. Other versions are rebuilt.
+	checkpointVersion = 6
 
 	// These bound what opening a log replays.
 	checkpointEvents = 2048
@@ -82,6 +82,12 @@ func checkpointPath(dir storage.Dir) string { return filepath.Join(dir.Path, Cac
 func ReadCheckpoint(dir storage.Dir) (state []byte, next storage.Position, err error) {
 	c, last, err := readCheckpoint(fsys.OS, dir)
 	return c.State, last.Next, err
+}
+
+// ReadIndex is [ReadCheckpoint] with the index of the lines so far, which must not be flushed or swept.
+func ReadIndex(dir storage.Dir) (state []byte, x *index.Index, next storage.Position, err error) {
+	c, last, err := readCheckpoint(fsys.OS, dir)
+	return c.State, index.Open(fsys.OS, filepath.Join(dir.Path, CacheDir), c.Index), last.Next, err
 }
 
 func readCheckpoint(files fsys.FS, dir storage.Dir) (c checkpointFile, last storage.Record, err error) {

@@ -9,8 +9,8 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// FindDurable returns the synced events that have a key, oldest first.
-func (j *Journal[E]) FindDurable(key string) ([]E, error) {
+// Positions returns the synced lines that may have a key, oldest first.
+func (j *Journal[E]) Positions(key string) ([]storage.Position, error) {
 	if j.closed { // an answer that was owed may still read, and nobody would close the index after it
 		defer func() { j.index.Close() }()
 	}
@@ -20,6 +20,12 @@ func (j *Journal[E]) FindDurable(key string) ([]E, error) {
 			positions, err = j.index.Lookup(key)
 		}
 	}
+	return positions, err
+}
+
+// FindDurable returns the synced events that have a key, oldest first.
+func (j *Journal[E]) FindDurable(key string) ([]E, error) {
+	positions, err := j.Positions(key)
 	if err != nil {
 		return nil, err
 	}
@@ -53,9 +59,21 @@ func (j *Journal[E]) eventAt(at storage.Position) (event E, err error) {
 	if known, found := j.latest.find(at.Seq); found && known.at == at {
 		return known.event, nil
 	}
+	return j.readEvent(at, j.end)
+}
+
+// ReadEvent returns the synced event at a position. The lock must NOT be held.
+func (j *Journal[E]) ReadEvent(at storage.Position) (E, error) {
+	j.Lock()
+	end := j.end
+	j.Unlock()
+	return j.readEvent(at, end)
+}
+
+func (j *Journal[E]) readEvent(at, end storage.Position) (event E, err error) {
 	reader := j.dir.NewReader(at)
 	defer reader.Close()
-	reader.Limit(j.end)
+	reader.Limit(end)
 	record, err := reader.Next()
 	if err != nil {
 		return event, err

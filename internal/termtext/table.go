@@ -47,6 +47,9 @@ func (t *Table) Row(cells ...string) {
 // KeepWhole exempts a column from cutting: one that the reader has to type or copy.
 func (t *Table) KeepWhole(column int) { t.whole = append(t.whole, column) }
 
+// DropRows makes room for more rows of a table that is printed in parts. Its columns get no narrower.
+func (t *Table) DropRows() { t.rows = nil }
+
 // Print writes the table.
 func (t *Table) Print(w io.Writer) error {
 	var out strings.Builder

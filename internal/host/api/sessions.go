@@ -5,6 +5,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/host/registry"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/slots"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/server"
@@ -43,6 +44,9 @@ func (a *API) serveSessions() {
 		return fitEvents(page), err
 	})
 	query(a, protocol.OpTurnList, (*runner.Runner).Turns)
+	query(a, protocol.OpTurnFind, func(r *runner.Runner, in *protocol.TurnFindInput) (protocol.TurnFindResult, error) {
+		return session.FindTurns(r, in.IDPrefix)
+	})
 	query(a, protocol.OpTurnQuery, func(r *runner.Runner, in *protocol.TurnInput) (protocol.Turn, error) {
 		return r.Turn(in.TurnID)
 	})

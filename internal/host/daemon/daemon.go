@@ -196,6 +196,7 @@ func (d *daemon) wire() {
 				protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart,
 				protocol.FeatureConversation, protocol.FeatureRunOptions, protocol.FeatureSurvival, protocol.FeatureTerminals, protocol.FeaturePaging,
 				protocol.FeatureBranches, protocol.FeatureWorkspaces, protocol.FeatureScheduling, protocol.FeatureStdin, protocol.FeatureShell,
+				protocol.FeatureTurnFind,
 			},
 		},
 		Handle: operations.Handle, SpoolDir: root, Busy: d.idle.add, Log: d.log,

@@ -2,7 +2,7 @@ package runner
 
 import (
 	"cmp"
-	"encoding/json"
+	"iter"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/host/session"
@@ -92,28 +92,27 @@ func (r *Runner) PastTurn(turnID string) (session.PastTurn, error) {
 	})
 }
 
-// Turns is turn.list. It walks the admission chain backwards.
+// NewestFirst implements [session.Past]. It reads outside the lock, since a key may have any number of events.
+func (r *Runner) NewestFirst(key string) iter.Seq2[protocol.Event, error] {
+	return func(yield func(protocol.Event, error) bool) {
+		positions, err := read(r, func() ([]storage.Position, error) { return r.journal.Positions(key) })
+		if err != nil {
+			yield(protocol.Event{}, err)
+		}
+		for _, at := range slices.Backward(positions) {
+			e, err := r.journal.ReadEvent(at)
+			if (err != nil || slices.Contains(session.Keys(e), key)) && !yield(e, r.readErrorUnlocked(err)) {
+				return
+			}
+		}
+	}
+}
+
+// Turns is turn.list.
 func (r *Runner) Turns(in *protocol.TurnListInput) (protocol.TurnListResult, error) {
-	var page protocol.TurnListResult
-	var next string
-	if in.BeforeTurnID != "" {
-		before, err := r.PastTurn(in.BeforeTurnID)
-		if err != nil {
-			return page, err
-		}
-		next = before.Previous
-	} else {
-		r.View(func(s *session.State, _ storage.Position) { next = cmp.Or(s.Turn, &protocol.Turn{}).TurnID })
-	}
-	for size := 0; next != "" && len(page.Turns) < min(cmp.Or(in.Limit, 100), pageTurns) && size < pageBytes; {
-		turn, err := r.PastTurn(next)
-		if err != nil {
-			return page, err
-		}
-		page.Turns, next, size = append(page.Turns, turn.ListedTurn), turn.Previous, size+len(turn.Message)+len(*cmp.Or(turn.Meta, new(json.RawMessage)))
-	}
-	page.More = next != ""
-	return page, nil
+	var latest string
+	r.View(func(s *session.State, _ storage.Position) { latest = cmp.Or(s.Turn, &protocol.Turn{}).TurnID })
+	return session.ListTurns(r, in, latest)
 }
 
 // Events is session.events. Its events are the ledger's lines, undecoded.

@@ -2,23 +2,24 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // Keys lists the keys under which an event must be found again: the ids of
-// mutations, messages and turns, which share one namespace, and interactions.
+// mutations, messages and turns, which share one namespace, and the other keys below.
 func Keys(e protocol.Event) []string {
 	var keys []string
 	switch b := e.Body.(type) {
 	case *protocol.TurnAdmitted:
-		keys = slices.Compact([]string{b.TurnID, b.UserMessageID})
+		keys = slices.Compact([]string{PrefixKey(b.TurnID), PrefixKey(b.UserMessageID), b.TurnID, b.UserMessageID})
 	case *protocol.TurnEnded:
 		keys = []string{b.TurnID}
 	case *protocol.MessageQueued: // a schedule's has no mutation
 		keys = []string{b.MessageID}
 	case *protocol.UndoFinished:
-		keys = []string{b.UndoID}
+		keys = []string{UndosKey, b.UndoID}
 	case *protocol.SteeringMessage:
 		keys = []string{b.MessageID}
 	case *protocol.InteractionClosed:
@@ -38,6 +39,14 @@ func Keys(e protocol.Event) []string {
 
 // InteractionKey starts with a character that no id has.
 func InteractionKey(interactionID string) string { return "?" + interactionID }
+
+// PrefixKey is that of the admissions whose turn's or message's id starts as this one does.
+func PrefixKey(id string) string {
+	return "^" + strings.ToLower(id[:min(len(id), protocol.MinIDPrefix)])
+}
+
+// UndosKey is that of every finished undo and redo.
+const UndosKey = "!undos"
 
 // History is the events that have one key, oldest first.
 type History []protocol.Event
@@ -97,8 +106,9 @@ func (h History) Message(id string) protocol.MessageQueryResult {
 type PastTurn struct {
 	protocol.ListedTurn
 	// LastSeq is that of turn_ended, or zero.
-	LastSeq  int64
-	Previous string
+	LastSeq   int64
+	Previous  string
+	MessageID string
 }
 
 // Turn returns a turn as of a state, given the history of its id in that state.
@@ -107,7 +117,7 @@ func (h History) Turn(id string, s *State) (PastTurn, error) {
 	if link == nil || link.TurnID != id {
 		return PastTurn{}, protocol.Errorf(protocol.ErrNotFound, "the session has no turn %s; turn.list shows those that it has", id)
 	}
-	turn := PastTurn{ListedTurn: protocol.ListedTurn{Turn: *s.Turn, FirstSeq: admitted.Seq}, Previous: link.PreviousRootTurnID}
+	turn := PastTurn{ListedTurn: protocol.ListedTurn{Turn: *s.Turn, FirstSeq: admitted.Seq}, Previous: link.PreviousRootTurnID, MessageID: link.UserMessageID}
 	if e, ended := last[*protocol.TurnEnded](h); ended != nil {
 		turn.Turn, turn.LastSeq = ended.Turn, e.Seq
 	}

@@ -110,8 +110,11 @@ func (r *run) read(block int64) ([]byte, error) {
 func (r *run) lookup(hash uint64, found []storage.Position) ([]storage.Position, error) {
 	low, high := int64(0), r.blocks()-1 // the first entry ≥ hash is in these blocks, if anywhere
 	lowHash, highHash := uint64(0), ^uint64(0)
-	for low < high {
+	for reads := 0; low < high; reads++ {
 		share := float64(hash-lowHash) / (float64(highHash-lowHash) + 1)
+		if reads >= 4 { // a key of very many lines makes them uneven
+			share = 0.5
+		}
 		guess := min(low+int64(share*float64(high-low+1)), high)
 		data, err := r.read(guess)
 		if err != nil {

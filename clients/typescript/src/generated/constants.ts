@@ -38,6 +38,8 @@ export const FEATURE_SUMMARIES = "summaries";
 /** surviveMs, and a host.restart that waits for no turn */
 export const FEATURE_SURVIVAL = "survival";
 export const FEATURE_TERMINALS = "terminals";
+/** turn.find */
+export const FEATURE_TURN_FIND = "turn-find";
 /** FeatureWorkspaces is worktrees, trackChanges, turn.changes, turn.undo and turn.redo. They need git where the host runs. */
 export const FEATURE_WORKSPACES = "workspaces";
 export const INTERACTION_PERMISSION = "permission";
@@ -97,6 +99,8 @@ export const MAX_TERMINAL_ROWS = 500;
 export const MAX_TITLE_BYTES = 1024;
 /** in one mailbox; reports are accepted past it */
 export const MAX_UNREAD_MAIL = 1000;
+/** characters, for turn.find */
+export const MIN_ID_PREFIX = 4;
 export const MIN_SCHEDULE_MS = 1000;
 export const OPTION_ACCEPT = "accept";
 export const OPTION_ALLOW_ALWAYS = "allow_always";

@@ -68,6 +68,7 @@ export interface Operations {
   "terminal.resize": { input: types.TerminalResizeInput; result: types.Empty };
   "terminal.screen": { input: types.TurnInput; result: types.Screen };
   "turn.changes": { input: types.TurnInput; result: types.TurnChangesResult };
+  "turn.find": { input: types.TurnFindInput; result: types.TurnFindResult };
   "turn.interrupt": { input: types.TurnInterruptInput; result: types.TurnInterruptResult };
   "turn.lend": { input: types.TurnLendInput; result: types.TurnLendResult };
   "turn.list": { input: types.TurnListInput; result: types.TurnListResult };
@@ -147,6 +148,7 @@ export const operations = {
   "terminal.resize": { mutates: false, needsEpoch: false, idField: undefined },
   "terminal.screen": { mutates: false, needsEpoch: false, idField: undefined },
   "turn.changes": { mutates: false, needsEpoch: false, idField: undefined },
+  "turn.find": { mutates: false, needsEpoch: false, idField: undefined },
   "turn.interrupt": { mutates: true, needsEpoch: true, idField: "interruptId" },
   "turn.lend": { mutates: false, needsEpoch: false, idField: undefined },
   "turn.list": { mutates: false, needsEpoch: false, idField: undefined },

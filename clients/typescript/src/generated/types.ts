@@ -679,6 +679,45 @@ export interface ForkedFrom {
 /** FormContent is the answer to a form: a string, number, boolean or list of strings by each field's name. */
 export type FormContent = Record<string, unknown>;
 
+/** FoundTurn is a turn and the id of the message that started it. */
+export interface FoundTurn {
+  sessionId: string;
+  turnId: string;
+  runId: string;
+  status: TurnStatus;
+  /** `waitingFor` is set while something keeps the turn's process from starting. */
+  waitingFor?: WaitReason;
+  /** `terminal` is the first size of the turn's terminal, if it has one. */
+  terminal?: TerminalSize;
+  /** `setup` marks a worktree's setup, which is a shell command on any backend. */
+  setup?: boolean;
+  /** `finalizing` is true while stop hooks run, or the changes are recorded. The outcome's other fields are set by then. */
+  finalizing?: boolean;
+  exitCode?: number;
+  /** such as SIGKILL */
+  signal?: string;
+  failureClass?: FailureClass;
+  abortSource?: AbortSource;
+  stopReason?: string;
+  message?: string;
+  /** `authRequired` marks a turn that failed because the agent wants a login. */
+  authRequired?: boolean;
+  usage?: TokenUsage;
+  /** `costSoFar` is the conversation's cost, as the agent last told it during this turn. */
+  costSoFar?: Cost;
+  /** `changes` is set at the end of a turn that started with trackChanges. */
+  changes?: Changes;
+  /** `meta` is the _meta of the agent's answer to the prompt. */
+  meta?: unknown;
+  admittedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  firstSeq: number;
+  messageId: string;
+  /** `lastSeq` is the seq of its end, once it has ended. */
+  lastSeq?: number;
+}
+
 /** HelloFrame is a client's first frame. */
 export interface HelloFrame {
   kind: "hello";
@@ -2787,6 +2826,18 @@ export interface TurnFinalizingEvent {
   admittedAt: string;
   startedAt?: string;
   endedAt?: string;
+}
+
+/** TurnFindInput asks for the turns that an id, or its start, may mean. A turn's whole id, or that of a message which it took, means that turn alone. Otherwise MinIDPrefix or more characters, in either letter case, mean each turn whose id, or whose first message's id, starts so. */
+export interface TurnFindInput {
+  sessionId: string;
+  idPrefix: string;
+}
+
+/** TurnFindResult has up to 50 turns, newest first. With `more`, a longer start finds the others. */
+export interface TurnFindResult {
+  turns: FoundTurn[];
+  more: boolean;
 }
 
 /** TurnInput names a turn. */

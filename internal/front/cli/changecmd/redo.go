@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
@@ -70,11 +69,7 @@ that 'undo' or 'redo' printed, to take back just that.`,
 }
 
 func (c *choice) undoToTakeBack(ctx context.Context, args []string) (*protocol.UndoFinished, error) {
-	turns, err := source.LastTurns(ctx, c.src, c.session.SessionID, flagval.All)
-	if err != nil {
-		return nil, err
-	}
-	undos, err := source.UndosOf(ctx, c.App, c.src, turns...)
+	undos, err := source.UndosAfter(ctx, c.App, c.src, c.session.SessionID, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -148,8 +149,9 @@ func (r *logReader) findStart(ctx context.Context, src source.Source, snapshot p
 
 // read stops at about the snapshot, so that a turn that floods can't keep it going.
 func (r *logReader) read(ctx context.Context, src source.Source, snapshot protocol.Snapshot, afterSeq int64) error {
-	for afterSeq < snapshot.Seq {
-		page, err := src.Events(ctx, protocol.SessionEventsInput{SessionID: snapshot.Session.SessionID, AfterSeq: afterSeq})
+	// Pages start small, since most turns are, and whatever follows one is not wanted.
+	for limit := 64; afterSeq < snapshot.Seq; limit = min(8*limit, math.MaxInt16) {
+		page, err := src.Events(ctx, protocol.SessionEventsInput{SessionID: snapshot.Session.SessionID, AfterSeq: afterSeq, Limit: limit})
 		for _, event := range page.Events {
 			if done, err := r.print(event); done || err != nil {
 				return err

@@ -73,7 +73,14 @@ func (r *logReader) plainLastTurn(ctx context.Context, src source.Source, snapsh
 		return nil, snapshot.Seq, nil
 	}
 	endSeq = snapshot.Seq
-	for turn, err := range source.Turns(ctx, src, snapshot.Session.SessionID) {
+	turns := source.Turns(ctx, src, snapshot.Session.SessionID)
+	if r.turnID != "" { // it may be far back
+		if turn := source.IndexedTurn(ctx, src, snapshot.Session.SessionID, r.turnID); turn.LastSeq != 0 {
+			endSeq = min(endSeq, turn.LastSeq)
+			turns = func(yield func(protocol.ListedTurn, error) bool) { yield(turn.ListedTurn, nil) }
+		}
+	}
+	for turn, err := range turns {
 		switch {
 		case err != nil:
 			return nil, 0, err

@@ -34,17 +34,24 @@ func turnsCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer src.Close()
-			turns, unread := search.find(ctx, src, summaries)
-			unread = cmp.Or(unread, source.MarkUndone(ctx, a, src, turns))
-			switch {
-			case a.JSON:
-				err = app.PrintJSONLines(a, turns)
-			case len(turns) > 0 || search.Last == 0:
-				err = a.PrintTable(turnTable(src, turns, search.all))
-			case unread == nil:
+			table := turnTable{App: a, src: src, withSession: search.all}
+			var unread error
+			listed := 0
+			for turns, err := range search.inBatches(ctx, a, src, summaries) {
+				listed, unread = listed+len(turns), cmp.Or(unread, err)
+				if err = nil; a.JSON {
+					err = app.PrintJSONLines(a, turns)
+				} else if len(turns) > 0 || search.Last == 0 {
+					err = table.print(turns)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			if listed == 0 && search.Last > 0 && !a.JSON && unread == nil {
 				a.Notef("%s", search.whyNone(summaries))
 			}
-			return cmp.Or(err, unread)
+			return unread
 		},
 	}
 	target.Argument(a, cmd)
@@ -54,35 +61,56 @@ func turnsCommand(a *app.App) *cobra.Command {
 }
 
 // turnTable has columns for tokens and cost only where an agent has told them, and for changes where they were tracked.
-func turnTable(src source.Source, turns []source.TurnWithMessage, withSession bool) *termtext.Table {
-	hasTokens := slices.ContainsFunc(turns, func(t source.TurnWithMessage) bool { return t.Usage != nil })
-	hasCost := slices.ContainsFunc(turns, func(t source.TurnWithMessage) bool { return t.CostSoFar != nil })
-	hasChanges := slices.ContainsFunc(turns, func(t source.TurnWithMessage) bool { return t.Changes != nil })
-	row := func(id, session, state, started, length, tokens, cost, changes, message string) []string {
-		cells := []string{id, state, started, length}
-		if withSession {
-			cells = slices.Insert(cells, 2, session)
-		}
-		if hasTokens {
-			cells = append(cells, tokens)
-		}
-		if hasCost {
-			cells = append(cells, cost)
-		}
-		if hasChanges {
-			cells = append(cells, changes)
-		}
-		return append(cells, message)
-	}
-	table := termtext.NewTable(row("ID", "SESSION", "STATUS", "STARTED", "TOOK", "TOKENS", "COST SO FAR", "CHANGES", "MESSAGE")...)
+// A later batch that needs another column starts a new table.
+type turnTable struct {
+	*app.App
+	src                            source.Source
+	withSession                    bool
+	hasTokens, hasCost, hasChanges bool
+	table                          *termtext.Table
+}
+
+func (t *turnTable) print(turns []source.TurnWithMessage) error {
 	for _, turn := range turns {
-		state, length := source.TurnProgress(src, turn.Turn)
-		table.Row(row(format.ShortID(turn.TurnID), cmp.Or(turn.SessionName, format.ShortID(turn.SessionID)), state, format.Ago(turn.StartedAt), length,
+		t.needs(&t.hasTokens, turn.Usage != nil)
+		t.needs(&t.hasCost, turn.CostSoFar != nil)
+		t.needs(&t.hasChanges, turn.Changes != nil)
+	}
+	if t.table == nil {
+		t.table = termtext.NewTable(t.cells("ID", "SESSION", "STATUS", "STARTED", "TOOK", "TOKENS", "COST SO FAR", "CHANGES", "MESSAGE")...)
+		t.table.KeepWhole(0)
+		t.table.KeepWhole(1)
+	}
+	for _, turn := range turns {
+		state, length := source.TurnProgress(t.src, turn.Turn)
+		t.table.Row(t.cells(format.ShortID(turn.TurnID), cmp.Or(turn.SessionName, format.ShortID(turn.SessionID)), state, format.Ago(turn.StartedAt), length,
 			tokensLabel(turn.Usage), format.Cost(turn.CostSoFar), changesLabel(turn), messageLabel(turn))...)
 	}
-	table.KeepWhole(0)
-	table.KeepWhole(1)
-	return table
+	defer t.table.DropRows()
+	return t.PrintTable(t.table)
+}
+
+func (t *turnTable) needs(column *bool, needed bool) {
+	if needed && !*column {
+		*column, t.table = true, nil
+	}
+}
+
+func (t *turnTable) cells(id, session, state, started, length, tokens, cost, changes, message string) []string {
+	cells := []string{id, state, started, length}
+	if t.withSession {
+		cells = slices.Insert(cells, 2, session)
+	}
+	if t.hasTokens {
+		cells = append(cells, tokens)
+	}
+	if t.hasCost {
+		cells = append(cells, cost)
+	}
+	if t.hasChanges {
+		cells = append(cells, changes)
+	}
+	return append(cells, message)
 }
 
 func changesLabel(turn source.TurnWithMessage) string {

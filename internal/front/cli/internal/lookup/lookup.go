@@ -10,7 +10,7 @@ import (
 )
 
 // ShortestPrefix keeps a mistyped name such as "db" from passing for an id.
-const ShortestPrefix = 4
+const ShortestPrefix = protocol.MinIDPrefix
 
 // ByPrefix finds the item whose id is ref or else, in either letter case, the only one whose id starts so.
 func ByPrefix[T any](items []T, idOf func(T) string, noun, ref string) (found T, err error) {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
@@ -23,26 +21,24 @@ func Work(ctx context.Context, a *app.App, src source.Source, snapshot protocol.
 		return nil, entry, entryErr
 	}
 	sessionID, label := snapshot.Session.SessionID, format.SessionLabel(snapshot.Session)
-	// Recent turns are the likely ones, and a session may have had a great many.
-	for _, depth := range []int{50, flagval.All} {
-		turns, err := source.LastTurns(ctx, src, sessionID, depth)
-		if err != nil {
-			return nil, entry, err
-		}
-		turn, err := ByPrefix(turns, func(t protocol.ListedTurn) string { return t.TurnID }, "turn", ref)
-		switch {
-		case err == nil && entryErr == nil:
-			return nil, entry, fmt.Errorf("both a turn and a queued message start with %q; give more of the id", ref)
-		case !errors.Is(err, protocol.ErrNotFound):
-			return &turn, entry, err
-		case entryErr == nil:
-			return nil, entry, nil
-		}
-		if len(ref) >= ShortestPrefix || depth == flagval.All {
-			if turn, err := turnOfMessage(ctx, src, sessionID, turns, ref); turn != nil || err != nil {
-				return turn, entry, err
-			}
-		}
+	named, err := source.TurnsNamed(ctx, src, sessionID, ref)
+	if err != nil {
+		return nil, entry, err
+	}
+	if entryErr == nil && len(named) > 0 && entry.MessageID != ref {
+		return nil, entry, fmt.Errorf("both a turn and a queued message start with %q; give more of the id", ref)
+	} else if entryErr == nil {
+		return nil, entry, nil
+	}
+	if len(named) == 1 && (named[0].TurnID == ref || named[0].MessageID == ref) {
+		return &named[0].ListedTurn, entry, nil
+	}
+	if err := refuseRetracted(ctx, src, sessionID, ref); err != nil {
+		return nil, entry, err
+	}
+	if len(named) > 0 {
+		turn, err := likeliest(ctx, src, named, ref)
+		return &turn.ListedTurn, entry, err
 	}
 	advice := fmt.Sprintf("'%s' lists them", a.CommandLine("turns", "-s", label))
 	if _, err := Session(ctx, a, src, ref); err == nil {
@@ -51,32 +47,37 @@ func Work(ctx context.Context, a *app.App, src source.Source, snapshot protocol.
 	return nil, entry, NotFound("%s has no turn or queued message %q; %s", label, ref, advice)
 }
 
-// turnOfMessage finds, among turns, the newest that took a message with the id or its start.
-func turnOfMessage(ctx context.Context, src source.Source, sessionID string, turns []protocol.ListedTurn, ref string) (*protocol.ListedTurn, error) {
-	if host, live := src.(source.Host); live {
-		where, _ := host.QueryMessage(ctx, sessionID, ref) // not every ref is a whole id
-		if where.State == protocol.MessageStateRetracted {
-			why := "; it did not run"
-			if reason := recentRetraction(ctx, src, sessionID, ref); reason != "" {
-				why = ", since " + reason
-			}
-			return nil, app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", format.ShortID(ref), why))
+// likeliest chooses among the turns that ref may mean: a recent one before the others,
+// and one whose own id starts so before the newest whose message's does.
+func likeliest(ctx context.Context, src source.Source, named []protocol.FoundTurn, ref string) (protocol.FoundTurn, error) {
+	if len(named) > 1 {
+		recent, err := source.LastTurns(ctx, src, named[0].SessionID, source.RecentTurns)
+		if err != nil || len(recent) == 0 {
+			return named[0], err
 		}
-		if where.TurnID != "" || where.State == protocol.MessageStateAbsent && protocol.IsUUID(ref) && ref == strings.ToLower(ref) {
-			if at := slices.IndexFunc(turns, func(t protocol.ListedTurn) bool { return t.TurnID == where.TurnID }); at >= 0 {
-				return &turns[at], nil
-			}
-			return nil, nil
+		if old := slices.IndexFunc(named, func(t protocol.FoundTurn) bool { return t.FirstSeq < recent[len(recent)-1].FirstSeq }); old > 0 {
+			named = named[:old]
 		}
 	}
-	for _, turn := range turns {
-		full, err := source.WithMessage(ctx, src, turn)
-		if err != nil {
-			return nil, err
-		}
-		if full.MessageID == ref || len(ref) >= ShortestPrefix && strings.HasPrefix(strings.ToLower(full.MessageID), strings.ToLower(ref)) {
-			return &turn, nil
-		}
+	turn, err := ByPrefix(named, func(t protocol.FoundTurn) string { return t.TurnID }, "turn", ref)
+	if errors.Is(err, protocol.ErrNotFound) {
+		return named[0], nil
 	}
-	return nil, nil
+	return turn, err
+}
+
+// refuseRetracted is an error if ref is the whole id of a message that was retracted.
+func refuseRetracted(ctx context.Context, src source.Source, sessionID, ref string) error {
+	host, live := src.(source.Host)
+	if !live {
+		return nil
+	}
+	if where, _ := host.QueryMessage(ctx, sessionID, ref); where.State != protocol.MessageStateRetracted { // not every ref is a whole id
+		return nil
+	}
+	why := "; it did not run"
+	if reason := recentRetraction(ctx, src, sessionID, ref); reason != "" {
+		why = ", since " + reason
+	}
+	return app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", format.ShortID(ref), why))
 }

@@ -3,11 +3,11 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -45,46 +45,47 @@ func (u Undos) Undone(turnID string) bool {
 }
 
 // UndosOf lists the undos that may concern some turns of one session.
-func UndosOf(ctx context.Context, a *app.App, src Source, turns ...protocol.ListedTurn) (undos Undos, err error) {
-	var in protocol.SessionEventsInput
+func UndosOf(ctx context.Context, a *app.App, src Source, turns ...protocol.ListedTurn) (Undos, error) {
+	var oldest protocol.ListedTurn
 	for _, turn := range turns {
-		if turntext.HasChanges(turn.Turn) && (in.SessionID == "" || turn.FirstSeq < in.AfterSeq) {
-			in.SessionID, in.AfterSeq = turn.SessionID, turn.FirstSeq
+		if turntext.HasChanges(turn.Turn) && (oldest.SessionID == "" || turn.FirstSeq < oldest.FirstSeq) {
+			oldest = turn
 		}
 	}
-	take := func(event protocol.Event) {
-		if undo, ok := event.Body.(*protocol.UndoFinished); ok {
-			undos = append(undos, undo)
-		}
-	}
-	if in.SessionID == "" {
+	if oldest.SessionID == "" {
 		return nil, nil
 	}
-	if a.SSH == "" { // the files are searched without decoding any output
-		files, err := OpenFiles(a)
-		if err != nil {
-			return nil, err
-		}
-		_, err = files.(fileSource).root.Ledger(in.SessionID).ReadFromSeq(in.AfterSeq, func(line ledger.Line) error {
-			if !line.Is("undo_finished") {
-				return ctx.Err()
-			}
-			event, err := line.Event()
-			take(event)
-			return errors.Join(err, ctx.Err())
-		})
+	return UndosAfter(ctx, a, src, oldest.SessionID, oldest.FirstSeq)
+}
+
+// UndosAfter lists a session's undos after a seq.
+func UndosAfter(ctx context.Context, a *app.App, src Source, sessionID string, seq int64) (undos Undos, err error) {
+	take := func(event protocol.Event) bool {
+		undos = append(undos, event.Body.(*protocol.UndoFinished))
+		return true
+	}
+	if a.SSH != "" {
+		err = scan(ctx, a, src, sessionID, seq, []string{"undo_finished"}, take)
 		return undos, err
 	}
-	for {
-		page, err := src.Events(ctx, in)
-		for _, event := range page.Events {
-			take(event)
-			in.AfterSeq = event.Seq
+	files, isFiles := src.(fileSource)
+	if !isFiles {
+		if files, err = openFiles(a); err != nil {
+			return nil, err
 		}
-		if err != nil || !page.More {
-			return undos, err
-		}
+		defer files.Close()
 	}
+	err = files.withPast(sessionID, func(past *ledger.Past) error {
+		for event, err := range past.NewestFirst(session.UndosKey) {
+			if err != nil || event.Seq <= seq {
+				return err
+			}
+			take(event)
+		}
+		return nil
+	})
+	slices.Reverse(undos)
+	return undos, err
 }
 
 // MarkUndone notes which turns, of any sessions, are undone.

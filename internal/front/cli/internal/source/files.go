@@ -1,11 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"sync"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
@@ -13,43 +15,89 @@ import (
 )
 
 // fileSource answers as a host would, from the ledgers. It writes nothing.
-type fileSource struct{ root *ledger.Root }
+type fileSource struct {
+	root   *ledger.Root
+	latest *latestPast
+}
+
+// latestPast is the session that was last asked about, which a command mostly asks about again.
+type latestPast struct {
+	sync.Mutex
+	sessionID string
+	past      *ledger.Past
+}
 
 // OpenFiles opens the root's files as a source, whether or not a host is running.
-func OpenFiles(a *app.App) (Source, error) {
+func OpenFiles(a *app.App) (Source, error) { return openFiles(a) }
+
+func openFiles(a *app.App) (fileSource, error) {
 	path, err := a.RootDir()
 	if err != nil {
-		return nil, err
+		return fileSource{}, err
 	}
 	root, err := ledger.Open(path)
 	if errors.Is(err, rootauth.ErrNoRoot) {
 		root, err = &ledger.Root{Path: path}, nil // it has no sessions
 	}
-	return fileSource{root}, err
+	return fileSource{root, new(latestPast)}, err
 }
 
-func (fileSource) Close() error { return nil }
+func (f fileSource) Close() error {
+	f.latest.Lock()
+	defer f.latest.Unlock()
+	if f.latest.past != nil {
+		f.latest.past.Close()
+	}
+	return nil
+}
 
-// read passes a ledger's events from a seq on to visit, until that returns false.
-func (f fileSource) read(sessionID string, from int64, decode func(ledger.Line) (protocol.Event, error), visit func(event protocol.Event, size int) bool) error {
+// withLedger words the failures of use as a host would.
+func (f fileSource) withLedger(sessionID string, use func(ledger.Log) error) error {
 	if !f.root.Has(sessionID) {
 		return protocol.Errorf(protocol.ErrNotFound, "there is no session %s", sessionID)
 	}
-	enough := errors.New("enough")
-	_, err := f.root.Ledger(sessionID).ReadFromSeq(from, func(line ledger.Line) error {
-		event, err := decode(line)
-		if err == nil && !visit(event, len(line.JSON)) {
-			return enough
-		}
-		return err
-	})
+	err := use(f.root.Ledger(sessionID))
 	if _, damaged := errors.AsType[*storage.Damage](err); damaged {
 		return protocol.Errorf(protocol.ErrSessionDamaged, "%v; 'runtime-host ledger repair' shows what can be saved", err)
 	}
-	if errors.Is(err, enough) {
-		return nil
-	}
 	return err
+}
+
+// withPast passes use a session that has been read to its end.
+func (f fileSource) withPast(sessionID string, use func(*ledger.Past) error) error {
+	return f.withLedger(sessionID, func(log ledger.Log) error {
+		l := f.latest
+		l.Lock()
+		defer l.Unlock()
+		if l.past == nil || l.sessionID != sessionID {
+			if l.past != nil {
+				l.past.Close()
+			}
+			l.sessionID, l.past = sessionID, log.Past()
+		}
+		if err := l.past.CatchUp(); err != nil {
+			return err
+		}
+		return use(l.past)
+	})
+}
+
+// read passes a ledger's lines from a seq on to visit, while that wants more.
+func (f fileSource) read(sessionID string, from int64, visit func(ledger.Line) (more bool, err error)) error {
+	return f.withLedger(sessionID, func(log ledger.Log) error {
+		enough := errors.New("enough")
+		_, err := log.ReadFromSeq(from, func(line ledger.Line) error {
+			more, err := visit(line)
+			if err == nil && !more {
+				return enough
+			}
+			return err
+		})
+		if errors.Is(err, enough) {
+			return nil
+		}
+		return err
+	})
 }
 
 func (f fileSource) Sessions(context.Context) ([]protocol.Session, error) {
@@ -72,40 +120,39 @@ func (f fileSource) Summaries(context.Context) ([]protocol.Summary, error) {
 
 // Snapshot needs an id: names are looked up in the list.
 func (f fileSource) Snapshot(_ context.Context, in protocol.SessionQueryInput) (snapshot protocol.Snapshot, err error) {
-	err = f.read(in.SessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
-		snapshot.Apply(event)
-		return true
+	err = f.withPast(in.SessionID, func(past *ledger.Past) error {
+		snapshot = past.State.Snapshot.Clone()
+		return nil
 	})
 	return snapshot, err
 }
 
-// turns answers in one page, so it is never asked for a second.
 func (f fileSource) turns(_ context.Context, in protocol.TurnListInput) (page protocol.TurnListResult, err error) {
-	var snapshot protocol.Snapshot
-	err = f.read(in.SessionID, 1, ledger.Line.Outline, func(event protocol.Event, _ int) bool {
-		snapshot.Apply(event)
-		if _, admitted := event.Body.(*protocol.TurnAdmitted); admitted {
-			page.Turns = append(page.Turns, protocol.ListedTurn{FirstSeq: event.Seq})
-		}
-		if snapshot.Turn != nil {
-			page.Turns[len(page.Turns)-1].Turn = *snapshot.Turn
-		}
-		return true
+	err = f.withPast(in.SessionID, func(past *ledger.Past) (err error) {
+		page, err = session.ListTurns(past, &in, cmp.Or(past.State.Turn, &protocol.Turn{}).TurnID)
+		return err
 	})
-	slices.Reverse(page.Turns)
-	if page.More = 0 < in.Limit && in.Limit < len(page.Turns); page.More {
-		page.Turns = page.Turns[:in.Limit]
-	}
 	return page, err
+}
+
+func (f fileSource) find(_ context.Context, in protocol.TurnFindInput) (found protocol.TurnFindResult, err error) {
+	err = f.withPast(in.SessionID, func(past *ledger.Past) (err error) {
+		found, err = session.FindTurns(past, in.IDPrefix)
+		return err
+	})
+	return found, err
 }
 
 func (f fileSource) Events(_ context.Context, in protocol.SessionEventsInput) (page protocol.SessionEventsResult, err error) {
 	room := 1 << 20
-	err = f.read(in.SessionID, in.AfterSeq+1, ledger.Line.Event, func(event protocol.Event, size int) bool {
-		page.Events = append(page.Events, event)
-		room -= size
-		page.More = room <= 0 || len(page.Events) == in.Limit
-		return !page.More
+	err = f.read(in.SessionID, in.AfterSeq+1, func(line ledger.Line) (bool, error) {
+		event, err := line.Event()
+		if err == nil {
+			page.Events = append(page.Events, event)
+			room -= len(line.JSON)
+			page.More = room <= 0 || len(page.Events) == in.Limit
+		}
+		return !page.More, err
 	})
 	return page, err
 }

@@ -22,17 +22,20 @@ type TurnFilter struct {
 	Last int
 }
 
-func (f TurnFilter) tooOld(turn protocol.Turn) bool {
+// Passes judges a turn by all but Last.
+func (f TurnFilter) Passes(turn protocol.Turn) bool {
+	return !f.TooOld(turn) && (!f.Failed || turn.Status == protocol.StatusFailed)
+}
+
+// TooOld judges a turn by Since.
+func (f TurnFilter) TooOld(turn protocol.Turn) bool {
 	return turn.Status.Ended() && turn.EndedAt.Before(f.Since)
 }
 
 // Turns yields a session's turns, newest first.
 func Turns(ctx context.Context, src Source, sessionID string) iter.Seq2[protocol.ListedTurn, error] {
 	return func(yield func(protocol.ListedTurn, error) bool) {
-		in := protocol.TurnListInput{SessionID: sessionID}
-		if _, live := src.(Host); live {
-			in.Limit = 32 // most callers want no more; the files answer in one page
-		}
+		in := protocol.TurnListInput{SessionID: sessionID, Limit: 32} // most callers want no more
 		for ; ; in.Limit = 0 {
 			page, err := src.turns(ctx, in)
 			if err != nil {
@@ -63,7 +66,7 @@ func FindTurns(ctx context.Context, src Source, summaries []protocol.Summary, fi
 		return len(found) >= filter.Last && (filter.Last == 0 || turn.AdmittedAt.Before(found[filter.Last-1].AdmittedAt))
 	}
 	for _, s := range summaries {
-		if s.Session.State != protocol.StateDamaged && (s.Turn == nil || filter.tooOld(*s.Turn) || outdone(*s.Turn)) {
+		if s.Session.State != protocol.StateDamaged && (s.Turn == nil || filter.TooOld(*s.Turn) || outdone(*s.Turn)) {
 			continue
 		}
 		var own []protocol.ListedTurn
@@ -71,10 +74,10 @@ func FindTurns(ctx context.Context, src Source, summaries []protocol.Summary, fi
 			if err != nil && !errors.Is(err, protocol.ErrNotFound) {
 				unread = errors.Join(unread, fmt.Errorf("%s: %w", format.SessionLabel(s.Session), err))
 			}
-			if err != nil || len(own) == filter.Last || filter.tooOld(turn.Turn) || outdone(turn.Turn) {
+			if err != nil || len(own) == filter.Last || filter.TooOld(turn.Turn) || outdone(turn.Turn) {
 				break
 			}
-			if !filter.Failed || turn.Status == protocol.StatusFailed {
+			if filter.Passes(turn.Turn) {
 				own = append(own, turn)
 			}
 		}

@@ -23,6 +23,7 @@ type Source interface {
 	// ListSchedules lists a session's schedules, or with an empty id all.
 	ListSchedules(ctx context.Context, sessionID string) ([]protocol.Schedule, error)
 	turns(context.Context, protocol.TurnListInput) (protocol.TurnListResult, error)
+	find(context.Context, protocol.TurnFindInput) (protocol.TurnFindResult, error)
 	Events(context.Context, protocol.SessionEventsInput) (protocol.SessionEventsResult, error)
 }
 

@@ -45,13 +45,17 @@ type TurnWithMessage struct {
 
 // WithMessage reads the message that started a turn.
 func WithMessage(ctx context.Context, src Source, turn protocol.ListedTurn) (TurnWithMessage, error) {
-	full := TurnWithMessage{ListedTurn: turn}
 	event, err := EventAt(ctx, src, turn.SessionID, turn.FirstSeq)
+	return withAdmission(turn, event), err
+}
+
+func withAdmission(turn protocol.ListedTurn, event protocol.Event) TurnWithMessage {
+	full := TurnWithMessage{ListedTurn: turn}
 	if admitted, ok := event.Body.(*protocol.TurnAdmitted); ok && len(admitted.SourceMessages) > 0 {
 		full.MessageID, full.Content = admitted.UserMessageID, admitted.SourceMessages[0].Content
 		full.Cause = admitted.SourceMessages[0].Cause
 	}
-	return full, err
+	return full
 }
 
 // RunningMessage is the start of a turn's message, for a remark. It is empty if that is not to be had.
