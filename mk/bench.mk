@@ -8,4 +8,5 @@ bench: build
 	@$(call apt-install,tmux,tmux) || true
 	@command -v pueued >/dev/null || [ -x $(PUEUE)/bin/pueued ] || \
 		{ command -v micromamba >/dev/null && micromamba create -y -q -p $(PUEUE) -c conda-forge pueue=4.0.3; } || true
+	@command -v npm >/dev/null && $(MAKE) --no-print-directory build-ts || true
 	PATH="$$PATH:$(PUEUE)/bin" go run ./internal/tools/bench $(ARGS)

@@ -32,6 +32,7 @@ var benchmarks = []struct {
 	{"update", updatePause}, {"surviving", survivingOutput},
 	{"echo", keyEcho}, {"tracking", tracking}, {"fork", forkLong},
 	{"pool", pool}, {"editor", editorChunk},
+	{"history", longHistory}, {"runs", concurrentRuns},
 }
 
 // cleanups end what a benchmark has started, last first.
