@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"path/filepath"
 )
 
@@ -18,7 +19,22 @@ func Seal(value any) ([]byte, error) {
 	return append(data, sealOf(data)...), err
 }
 
-func sealOf(data []byte) []byte { return fmt.Appendf(nil, "\n%08x\n", crc32.ChecksumIEEE(data)) }
+// AppendSealed appends what [Seal] makes of a value that is JSON already.
+func AppendSealed(dst, text []byte) []byte { return append(append(dst, text...), sealOf(text)...) }
+
+func sealOf(data []byte) []byte { return sealFor(crc32.ChecksumIEEE(data)) }
+func sealFor(sum uint32) []byte { return fmt.Appendf(nil, "\n%08x\n", sum) }
+
+// IsSealed checks the seal of a file of some size, without holding it in memory.
+func IsSealed(file File, size int64) bool {
+	sum, seal := crc32.NewIEEE(), sealOf(nil)
+	end := size - int64(len(seal))
+	if n, _ := file.ReadAt(seal, max(end, 0)); n < len(seal) {
+		return false
+	}
+	_, err := io.Copy(sum, io.NewSectionReader(file, 0, end))
+	return err == nil && bytes.Equal(seal, sealFor(sum.Sum32()))
+}
 
 // ReadSealed reads what [Seal] wrote.
 func ReadSealed(f FS, path string, value any) error {

@@ -76,7 +76,8 @@ func Open[E any](env *Env, mu *Mutex, path string, codec Codec[E], owner Owner[E
 
 func (j *Journal[E]) cacheDir() string { return filepath.Join(j.dir.Path, CacheDir) }
 
-func checkpointPath(dir storage.Dir) string { return filepath.Join(dir.Path, CacheDir, "checkpoint") }
+// CheckpointPath is where a log's checkpoint is kept.
+func CheckpointPath(dir storage.Dir) string { return filepath.Join(dir.Path, CacheDir, "checkpoint") }
 
 // ReadCheckpoint returns a log's saved state and the position after it, if the log still matches. It writes nothing.
 func ReadCheckpoint(dir storage.Dir) (state []byte, next storage.Position, err error) {
@@ -91,7 +92,7 @@ func ReadIndex(dir storage.Dir) (state []byte, x *index.Index, next storage.Posi
 }
 
 func readCheckpoint(files fsys.FS, dir storage.Dir) (c checkpointFile, last storage.Record, err error) {
-	if err := fsys.ReadSealed(files, checkpointPath(dir), &c); err != nil {
+	if err := fsys.ReadSealed(files, CheckpointPath(dir), &c); err != nil {
 		return c, last, err
 	}
 	reader := dir.NewReader(c.Last)
@@ -173,7 +174,7 @@ func (j *Journal[E]) writeCheckpoint() error {
 		return err
 	}
 	j.saved.size = int64(len(c.State))
-	if err := fsys.WriteCache(j.env.FS, checkpointPath(j.dir), c); err != nil {
+	if err := fsys.WriteCache(j.env.FS, CheckpointPath(j.dir), c); err != nil {
 		return err
 	}
 	return j.index.Sweep()

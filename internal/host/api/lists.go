@@ -6,6 +6,9 @@ import (
 	"github.com/runtimehost/runtime-host/server"
 )
 
+// pageSessions bounds the memory of a page, for which each summary is unpacked.
+const pageSessions = 500
+
 func (a *API) serveLists() {
 	serve(a, protocol.OpSessionList, func(call *server.Call, in *protocol.SessionListInput) {
 		call.ReplyLater(func() (any, error) {
@@ -35,7 +38,7 @@ func listSessions[T any](sessions *registry.Registry, in *protocol.SessionListIn
 		space.left = pageBytes
 	}
 	for summary := range summaries {
-		if in.Limit > 0 && len(page) == in.Limit {
+		if in.Limit > 0 && len(page) == in.Limit || paged && len(page) == pageSessions {
 			return page, true, nil
 		}
 		if in.Details {

@@ -8,69 +8,87 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/registry/catalogfile"
 	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// saveCatalogAfter spaces out the writes of the catalog's file.
-const saveCatalogAfter = 3 * time.Second
-
 // catalog holds every session's summary and name.
 type catalog struct {
-	auditing sync.Mutex
-	complete atomic.Bool
-	saving   sync.Mutex
+	auditing     sync.Mutex
+	complete     atomic.Bool
+	blockRecords int
+	saving       sync.Mutex // guards file
+	file         *catalogfile.File
 
 	mu       sync.Mutex
 	entries  map[string]*entry
+	order    []*entry // the same, by place
 	names    map[string]string
 	claims   map[string]*claim // by name
 	dropped  map[string]bool   // during the audit, which must not bring them back
 	removed  []place           // of the latest to go
 	watchers []*func(sessionID string)
 	setAlarm func(sessionID string, at time.Time)
-	dirty    bool
-	armed    bool
-}
 
-// entry is a session as of End. It is replaced, never changed.
-type entry struct {
-	protocol.Summary
-	End     storage.Position `json:"end"`
-	HasWork bool             `json:"hasWork,omitzero"`
+	resting    map[string]bool // idle sessions whose records are in no block yet
+	unsaved    map[string]bool // sessions that have changed since the file was written
+	hasRemoved bool            // the file may still name a session that is gone
+	armed      bool
 }
 
 func (c *catalog) put(e *entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.entries[e.Session.SessionID]; old == nil || old.End != e.End || old.Session.State != e.Session.State {
+	if old := c.entries[e.sessionID]; old == nil || old.end != e.end || old.damaged != e.damaged {
 		c.store(e)
-		c.dirty = true
-		c.notify(e.Session.SessionID)
+		c.unsaved[e.sessionID] = true
+		c.notify(e.sessionID)
 	}
 }
 
 // putIfUnknown adds an entry that the audit found, unless the session has been entered or removed meanwhile.
 func (c *catalog) putIfUnknown(e *entry) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if id := e.Session.SessionID; c.entries[id] == nil && !c.dropped[id] {
+	if c.entries[e.sessionID] == nil && !c.dropped[e.sessionID] {
 		c.store(e)
 	}
+	c.mu.Unlock()
+	c.rest(e.sessionID)
 }
 
 func (c *catalog) store(e *entry) {
-	c.rename(c.entries[e.Session.SessionID], e)
-	c.entries[e.Session.SessionID] = e
-	c.setAlarm(e.Session.SessionID, e.NextAt)
+	c.rename(c.entries[e.sessionID], e)
+	c.set(e)
+	c.setAlarm(e.sessionID, e.nextAt)
 }
 
-func (c *catalog) finish() {
+// set keeps entries and order in step.
+func (c *catalog) set(e *entry) {
+	if old := c.entries[e.sessionID]; old != nil && old.compare(e.place) != 0 { // a damaged first line has no time
+		c.unset(old)
+	}
+	if at, found := c.search(e.place); found {
+		c.order[at] = e
+	} else {
+		c.order = slices.Insert(c.order, at, e)
+	}
+	c.entries[e.sessionID] = e
+	delete(c.resting, e.sessionID)
+}
+
+func (c *catalog) unset(e *entry) {
+	at, _ := c.search(e.place)
+	c.order = slices.Delete(c.order, at, at+1)
+	delete(c.entries, e.sessionID)
+}
+
+// finish ends the audit, which says whether the file names sessions that are gone.
+func (c *catalog) finish(hasRemoved bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dropped = nil
+	c.dropped, c.hasRemoved = nil, c.hasRemoved || hasRemoved
 	c.complete.Store(true)
 }
 
@@ -78,11 +96,13 @@ func (c *catalog) drop(sessionID string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.entries[sessionID]; e != nil {
-		if c.keepPlace(e); c.names[e.Session.Name] == sessionID {
-			delete(c.names, e.Session.Name)
+		c.unset(e)
+		if c.keepPlace(e); c.names[e.name] == sessionID {
+			delete(c.names, e.name)
 		}
 	}
-	delete(c.entries, sessionID)
+	delete(c.resting, sessionID)
+	delete(c.unsaved, sessionID)
 	c.setAlarm(sessionID, time.Time{})
 	maps.DeleteFunc(c.claims, func(_ string, held *claim) bool { return held.sessionID == sessionID })
 	if !c.complete.Load() {
@@ -91,7 +111,7 @@ func (c *catalog) drop(sessionID string) {
 		}
 		c.dropped[sessionID] = true
 	}
-	c.dirty = true
+	c.hasRemoved = true
 	c.notify(sessionID)
 }
 
@@ -108,64 +128,18 @@ func (c *catalog) named(name string) (string, bool) {
 	return id, found
 }
 
-func (c *catalog) summary(sessionID string) (protocol.Summary, bool) {
+// entry is nil for a session that is not known.
+func (c *catalog) entry(sessionID string) *entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.entries[sessionID]; e != nil {
-		return e.Summary, true
+	return c.entries[sessionID]
+}
+
+func (c *catalog) summary(sessionID string) (protocol.Summary, bool) {
+	if e := c.entry(sessionID); e != nil {
+		return new(unpacker).summary(e), true
 	}
 	return protocol.Summary{}, false
-}
-
-// all returns the entries, oldest first.
-func (c *catalog) all() []*entry {
-	c.mu.Lock()
-	entries := slices.Collect(maps.Values(c.entries))
-	c.mu.Unlock()
-	slices.SortFunc(entries, func(a, b *entry) int { return a.place().compare(b.place()) })
-	return entries
-}
-
-func (g *Registry) readCatalog() map[string]*entry {
-	var entries []*entry
-	if fsys.ReadSealed(g.Host.FS, g.path("cache", "catalog"), &entries) != nil {
-		return nil
-	}
-	byID := make(map[string]*entry, len(entries))
-	for _, e := range entries {
-		byID[e.Session.SessionID] = e
-	}
-	return byID
-}
-
-func (g *Registry) saveCatalogSoon() {
-	c := &g.catalog
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.dirty && !c.armed {
-		c.armed = true
-		g.Host.After(saveCatalogAfter, func() {
-			if !g.isClosing() {
-				g.saveCatalog()
-			}
-		})
-	}
-}
-
-func (g *Registry) saveCatalog() {
-	c := &g.catalog
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	c.mu.Lock()
-	due := c.dirty && c.complete.Load()
-	c.dirty, c.armed = c.dirty && !due, false
-	c.mu.Unlock()
-	if !due {
-		return
-	}
-	if err := fsys.WriteCache(g.Host.FS, g.path("cache", "catalog"), c.all()); err != nil {
-		g.Host.Log.Warn("writing the catalog failed; the next start reads more", "error", err)
-	}
 }
 
 // Named returns the id of the session that has a name.
@@ -191,17 +165,8 @@ func (g *Registry) Summary(sessionID string) (summary protocol.Summary, found bo
 
 // HasTurnOn reports whether a session is known to have a turn that has not ended. It waits for no audit.
 func (g *Registry) HasTurnOn(sessionID string) bool {
-	summary, _ := g.catalog.summary(sessionID)
-	return summary.Turn != nil && !summary.Turn.Status.Ended()
-}
-
-// Summaries returns every session's summary, oldest first.
-func (g *Registry) Summaries() ([]protocol.Summary, error) {
-	all, err := g.SummariesAfter("")
-	if err != nil {
-		return nil, err
-	}
-	return slices.Collect(all), nil
+	e := g.catalog.entry(sessionID)
+	return e != nil && e.hasTurnOn
 }
 
 // Details returns a summary with its whole session, which it loads. One that is damaged or gone is left as it is.

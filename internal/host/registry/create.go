@@ -19,7 +19,7 @@ type Creation struct {
 	// Attempt defaults to that of a session.create with the Options.
 	Attempt journal.Attempt
 	// Check, if set, is a further check of a session that is new, and may fill in its options. It may be called twice, and no
-	// other session comes or goes between the last call and the creation. It may call Summary and Summaries.
+	// other session comes or goes between the last call and the creation. It may call Summary and Family.
 	Check func() error
 	// Prepare, if set, does slow work once the worktree is made. What it adds to the draft's directory it must sync, but for that directory itself.
 	Prepare func(context.Context, *Draft) error
@@ -139,7 +139,7 @@ func (g *Registry) outsideNaming(slow func()) {
 
 func (g *Registry) check(c Creation) error {
 	parent := c.Options.ParentSessionID
-	if _, found := g.catalog.summary(parent); !found && parent != "" {
+	if parent != "" && g.catalog.entry(parent) == nil {
 		return protocol.Errorf(protocol.ErrNotFound, "parentSessionId: there is no session %s; session.list shows those that exist", parent)
 	}
 	if c.Check != nil {
@@ -204,7 +204,8 @@ func (g *Registry) write(in *protocol.SessionCreateInput, mutation *protocol.Mut
 	// Even if the sync fails the session exists; nothing shows it until a later sync succeeds.
 	err = files.SyncDir(g.path("sessions"))
 	g.namesSynced.Store(err == nil)
-	g.catalog.put(&entry{Summary: state.Summary(), End: end, HasWork: state.HasWork()})
+	g.catalog.put(entryOf(state, end))
+	g.catalog.rest(in.SessionID)
 	g.saveCatalogSoon()
 	if state.HasWork() {
 		g.Host.Go(func() { g.wake(in.SessionID, func() {}) })

@@ -175,6 +175,7 @@ func (h *handle) Working() {
 // Rested implements [runner.Observer].
 func (h *handle) Rested(durable *session.State, end storage.Position) {
 	h.Changed(durable, end)
+	h.g.catalog.rest(h.id)
 	if h.marked && !durable.HasWork() {
 		h.marked = h.g.Host.FS.RemoveAll(h.marker()) != nil
 	}
@@ -183,7 +184,7 @@ func (h *handle) Rested(durable *session.State, end storage.Position) {
 
 // Changed implements [runner.Observer].
 func (h *handle) Changed(durable *session.State, end storage.Position) {
-	h.g.catalog.put(&entry{Summary: durable.Summary(), End: end, HasWork: durable.HasWork()})
+	h.g.catalog.put(entryOf(durable, end))
 }
 
 // SetBusy implements [runner.Observer].

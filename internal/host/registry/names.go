@@ -44,12 +44,12 @@ func (c *catalog) claimName(name, sessionID string) (release func(error), err er
 
 // rename keeps the table of names in step with an entry that replaces another, or nil.
 func (c *catalog) rename(old, now *entry) {
-	id, name := now.Session.SessionID, now.Session.Name
-	if old != nil && c.names[old.Session.Name] == id {
-		delete(c.names, old.Session.Name)
+	id, name := now.sessionID, now.name
+	if old != nil && c.names[old.name] == id {
+		delete(c.names, old.name)
 	}
 	// A damaged session is listed under its first name, which may have passed to another since.
-	if _, taken := c.names[name]; name != "" && (!taken || now.Session.State != protocol.StateDamaged) {
+	if _, taken := c.names[name]; name != "" && (!taken || !now.damaged) {
 		c.names[name] = id
 	}
 }

@@ -95,19 +95,31 @@ func (g *Registry) Audit() error {
 	if err != nil {
 		return journal.Refusal(err)
 	}
-	cached := g.readCatalog()
-	for _, id := range ids {
+	cached, hasRemoved := g.catalog.read(ids)
+	current := cached[:0]
+	var others []string
+	for i, id := range ids {
 		if !protocol.IsUUID(id) {
 			continue
 		}
-		if e := cached[id]; e != nil && !e.HasWork && !removing[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.End) {
-			g.catalog.putIfUnknown(e)
-		} else if err := g.inspect(id); err != nil {
+		if e := cached[i]; e != nil && !e.hasWork && !removing[id] && g.Host.Dir(g.path("sessions", id)).EndsAt(e.end) {
+			current = append(current, e)
+		} else {
+			others = append(others, id)
+		}
+	}
+	sortByPlace(current) // so that each is entered at the end
+	for _, e := range current {
+		g.catalog.putIfUnknown(e)
+	}
+	for _, id := range others {
+		if err := g.inspect(id); err != nil {
 			return err
 		}
 	}
-	g.catalog.finish()
+	g.catalog.finish(hasRemoved)
 	g.settleWorktrees(noted)
+	g.Host.Go(g.catalog.repack)
 	g.saveCatalogSoon()
 	return nil
 }
@@ -138,8 +150,7 @@ func (g *Registry) inspect(sessionID string) error {
 	} else if _, damaged := errors.AsType[*storage.Damage](err); err != nil && !damaged {
 		return journal.Refusal(err)
 	}
-	shown.State = protocol.StateDamaged
-	g.catalog.putIfUnknown(&entry{Summary: protocol.Summary{Session: shown}, HasWork: true})
+	g.catalog.putIfUnknown(damagedEntry(shown))
 	g.wake(sessionID, func() {})
 	return nil
 }

@@ -15,6 +15,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -26,6 +27,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
 	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/host/registry/catalogfile"
 	"github.com/runtimehost/runtime-host/internal/host/runner"
 	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/journal"
@@ -45,6 +47,8 @@ type Options struct {
 	Emptied func()
 	// Loaders is how many sessions with survivors [Registry.Recover] loads at once. With 0 it starts no goroutine.
 	Loaders int
+	// BlockRecords is how many idle sessions' summaries are compressed together. Zero is the default, which a simulation lowers.
+	BlockRecords int
 }
 
 // Registry is the sessions of one root, for one epoch.
@@ -76,6 +80,8 @@ func New(opts Options) *Registry {
 	g := &Registry{Options: opts, handles: map[string]*handle{}, heldIDs: map[string][]func(){}}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.catalog.entries, g.catalog.names, g.catalog.claims = map[string]*entry{}, map[string]string{}, map[string]*claim{}
+	g.catalog.resting, g.catalog.unsaved = map[string]bool{}, map[string]bool{}
+	g.catalog.file, g.catalog.blockRecords = catalogfile.In(opts.Host.FS, opts.Root), cmp.Or(opts.BlockRecords, defaultBlockRecords)
 	g.alarm.times, g.catalog.setAlarm = map[string]time.Time{}, g.setAlarm
 	return g
 }
@@ -225,7 +231,7 @@ func (g *Registry) Close(opts CloseOptions, done func()) {
 		}
 	}, func() {
 		g.afterSlowWork(func() {
-			g.saveCatalog()
+			g.saveCatalog(true)
 			done()
 		})
 	})

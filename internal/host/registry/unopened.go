@@ -7,12 +7,10 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/host/runner"
 	"github.com/runtimehost/runtime-host/internal/host/session"
-	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
 // readEntry folds a ledger without writing, for a session that can't be opened now, as on a full disk.
-// The entry has HasWork set, so that no later host takes it from the cache.
 func (g *Registry) readEntry(sessionID string) (*entry, bool) {
 	reader := g.Host.Dir(g.path("sessions", sessionID)).NewReader(storage.Start())
 	defer reader.Close()
@@ -20,7 +18,7 @@ func (g *Registry) readEntry(sessionID string) (*entry, bool) {
 	for {
 		record, err := reader.Next()
 		if err != nil {
-			return &entry{Summary: state.Summary(), HasWork: true}, errors.Is(err, io.EOF) && state.Session.SessionID == sessionID
+			return unverifiedEntry(state.Summary()), errors.Is(err, io.EOF) && state.Session.SessionID == sessionID
 		}
 		event, err := runner.Codec.Decode(record)
 		if err != nil {
@@ -34,10 +32,9 @@ func (g *Registry) readEntry(sessionID string) (*entry, bool) {
 func (c *catalog) markDamaged(sessionID string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.entries[sessionID]; old != nil && old.Session.State != protocol.StateDamaged {
-		e := &entry{Summary: protocol.Summary{Session: old.Session}, HasWork: true}
-		e.Session.State = protocol.StateDamaged
-		c.entries[sessionID], c.dirty = e, true
+	if old := c.entries[sessionID]; old != nil && !old.damaged {
+		c.set(damagedEntry(new(unpacker).summary(old).Session))
+		c.unsaved[sessionID] = true
 		c.setAlarm(sessionID, time.Time{})
 		c.notify(sessionID)
 	}

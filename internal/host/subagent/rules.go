@@ -9,7 +9,7 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// tree is a root's sessions at one moment.
+// tree is one family of sessions at one moment.
 type tree struct {
 	sessions map[string]protocol.Session
 	children map[string][]string // also of a parent that is gone

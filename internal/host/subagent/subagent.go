@@ -79,7 +79,7 @@ func (f Families) secretsOf(ref string) (sessionID string, _ runner.Secrets, _ e
 func (f Families) create(c registry.Creation, inherit func(parent protocol.Session)) (protocol.Session, error) {
 	in := c.Options
 	c.Check = func() error {
-		family, err := f.tree()
+		family, err := f.tree(in.ParentSessionID)
 		if err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (f Families) Update(r *runner.Runner, in *protocol.SessionUpdateInput, repl
 		r.Update(in, reply)
 		return
 	}
-	family, err := f.tree()
+	family, err := f.tree(in.SessionID)
 	if err != nil {
 		reply(protocol.Session{}, err)
 		return
@@ -131,7 +131,7 @@ func (f Families) Update(r *runner.Runner, in *protocol.SessionUpdateInput, repl
 
 // narrow brings a session, and all below it, within their ancestors' permissions.
 func (f Families) narrow(sessionID string, done func(error)) {
-	family, failure := f.tree()
+	family, failure := f.tree(sessionID)
 	var mu sync.Mutex
 	left := 1
 	finish := func(err error) {
@@ -163,7 +163,7 @@ func (f Families) narrow(sessionID string, done func(error)) {
 	finish(nil)
 }
 
-func (f Families) tree() (tree, error) {
-	summaries, err := f.Sessions.Summaries()
+func (f Families) tree(sessionID string) (tree, error) {
+	summaries, err := f.Sessions.Family(sessionID)
 	return newTree(summaries), err
 }

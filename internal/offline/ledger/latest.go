@@ -2,74 +2,13 @@ package ledger
 
 import (
 	"encoding/json"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/fsys"
 	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/internal/journal"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/storage"
 )
-
-// catalog is the host's cache of every session's summary.
-type catalog struct {
-	entries map[string]*catalogEntry
-	written time.Time
-}
-
-type catalogEntry struct {
-	protocol.Summary
-	End storage.Position `json:"end"`
-}
-
-func (r *Root) readCatalog() catalog {
-	path := filepath.Join(r.Path, journal.CacheDir, "catalog")
-	var entries []*catalogEntry
-	info, err := os.Stat(path)
-	if err != nil || fsys.ReadSealed(fsys.OS, path, &entries) != nil {
-		return catalog{}
-	}
-	c := catalog{make(map[string]*catalogEntry, len(entries)), info.ModTime()}
-	for _, entry := range entries {
-		c.entries[entry.Session.SessionID] = entry
-	}
-	return c
-}
-
-// summaryOf is nil unless the ledger ends where the entry says and was not touched since.
-// The length alone would miss an edit, or a backup that was put back.
-func (c catalog) summaryOf(l Log) *protocol.Summary {
-	entry := c.entries[l.Session.SessionID]
-	if entry == nil || entry.Session.State == protocol.StateDamaged || !l.dir().EndsAt(entry.End) {
-		return nil
-	}
-	touched := func(file fs.DirEntry) bool {
-		info, err := file.Info()
-		return err != nil || !info.ModTime().Before(c.written)
-	}
-	if files := l.files(); slices.ContainsFunc(files, touched) || !l.hasSegmentsTo(entry.End, len(files)) {
-		return nil
-	}
-	return &entry.Summary
-}
-
-// hasSegmentsTo reports whether no segment is missing, at the cost of a search in each.
-func (l Log) hasSegmentsTo(end storage.Position, files int) bool {
-	if end.Segment == 1 {
-		return files == 1
-	}
-	for _, name := range l.segmentsFrom(2) {
-		first, _ := storage.SegmentOf(name)
-		if at, err := l.dir().Locate(first - 1); err != nil || at.Seq != first-1 {
-			return false
-		}
-	}
-	return true
-}
 
 func (r *Root) session(id string, c catalog) Log {
 	log := r.Ledger(id)
@@ -133,6 +72,9 @@ func (l Log) Summary() protocol.Summary {
 	return state.Summary()
 }
 
+// Summaries is [Log.Summary] for each of some logs. Their root's OnRead may be called by several goroutines at once.
+func Summaries(logs []Log) []protocol.Summary { return inParallel(logs, Log.Summary) }
+
 // Schedules are those that a host would list for the session. A damaged one has none.
 func (l Log) Schedules() []protocol.Schedule {
 	if l.cached != nil && l.cached.Schedules == 0 {
@@ -146,8 +88,8 @@ func (l Log) Schedules() []protocol.Schedule {
 }
 
 func (l Log) fold() (*session.State, error) {
-	state := new(session.State)
-	_, err := l.Read(func(line Line) error {
+	state, from := l.restore()
+	_, err := l.ReadFrom(from, func(line Line) error {
 		e, err := line.Outline()
 		if err == nil {
 			state.Apply(e)

@@ -14,12 +14,17 @@ import (
 	"sync"
 
 	"github.com/runtimehost/runtime-host/internal/child/survivor"
+	"github.com/runtimehost/runtime-host/internal/fsys"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-const sessionsDir = "sessions"
+const (
+	sessionsDir   = "sessions"
+	stagingDir    = "staging"
+	removedSuffix = ".doomed"
+)
 
 // Root is a host's directory, as it was when opened.
 type Root struct {
@@ -65,18 +70,24 @@ func (l Log) File(at storage.Position) string { return filepath.Join(l.Folder, a
 
 // Sessions lists the sessions, oldest first.
 func (r *Root) Sessions() ([]Log, error) {
-	entries, err := os.ReadDir(filepath.Join(r.Path, sessionsDir))
+	ids, err := fsys.OS.List(filepath.Join(r.Path, sessionsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var logs []Log
+	staged, _ := fsys.OS.List(filepath.Join(r.Path, stagingDir))
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		_, removed := slices.BinarySearch(staged, id+removedSuffix)
+		return removed || !protocol.IsUUID(id) || id != strings.ToLower(id)
+	})
 	catalog := r.readCatalog()
-	for _, entry := range entries {
-		if id := entry.Name(); protocol.IsUUID(id) && id == strings.ToLower(id) && !r.isRemoved(id) {
-			logs = append(logs, r.session(id, catalog))
-		}
+	found := inParallel(ids, func(id string) *Log { return new(r.session(id, catalog)) })
+	slices.SortFunc(found, func(a, b *Log) int {
+		return cmp.Or(a.Session.CreatedAt.Compare(b.Session.CreatedAt), cmp.Compare(a.Folder, b.Folder))
+	})
+	logs := slices.Grow([]Log(nil), len(found))
+	for _, log := range found {
+		logs = append(logs, *log)
 	}
-	slices.SortStableFunc(logs, func(a, b Log) int { return a.Session.CreatedAt.Compare(b.Session.CreatedAt) })
 	settleNames(logs)
 	return logs, nil
 }
@@ -89,7 +100,7 @@ func (r *Root) Has(id string) bool {
 
 // isRemoved reports whether a session's removal is recorded, though its files are still there.
 func (r *Root) isRemoved(id string) bool {
-	_, err := os.Lstat(filepath.Join(r.Path, "staging", id+".doomed"))
+	_, err := os.Lstat(filepath.Join(r.Path, stagingDir, id+removedSuffix))
 	return err == nil
 }
 

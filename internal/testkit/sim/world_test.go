@@ -194,7 +194,7 @@ func (w *world) boot(steps int) {
 	h.launcher = &launcher{w: w, host: h, unclaimed: map[string][]*child{}}
 	h.Host = &runner.Host{Env: env, Epoch: w.newID(), Launcher: h.launcher, Tracker: tracker{h.launcher}, Slots: &runner.Slots{Max: w.maxRunning, Env: env}}
 	h.registry = registry.New(registry.Options{
-		Host: h.Host, Root: root, Worktrees: worktrees{h.launcher}, Busy: func(delta int) { h.busy += delta },
+		Host: h.Host, Root: root, Worktrees: worktrees{h.launcher}, Busy: func(delta int) { h.busy += delta }, BlockRecords: 2,
 		Defaults: func() (session.Defaults, error) { return session.Defaults{Cwd: "/"}, nil },
 	})
 	w.host, w.epochs, w.disk.CrashAt = h, append(w.epochs, h), w.disk.Steps+steps

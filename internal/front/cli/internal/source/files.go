@@ -111,11 +111,7 @@ func (f fileSource) Sessions(context.Context) ([]protocol.Session, error) {
 
 func (f fileSource) Summaries(context.Context) ([]protocol.Summary, error) {
 	logs, err := f.root.Sessions()
-	summaries := make([]protocol.Summary, len(logs))
-	for i, log := range logs {
-		summaries[i] = log.Summary()
-	}
-	return summaries, err
+	return ledger.Summaries(logs), err
 }
 
 // Snapshot needs an id: names are looked up in the list.
