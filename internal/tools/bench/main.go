@@ -28,6 +28,7 @@ var benchmarks = []struct {
 }{
 	{"ack", ack}, {"clients", manyClients}, {"drain", drain}, {"submit", submitProcess}, {"output", output},
 	{"subscribers", subscribers}, {"start", start}, {"large", largeRoot}, {"open", openLong}, {"queue", longQueue}, {"later", laterWork},
+	{"sessions", manySessions}, {"list", listLong},
 	{"rest", memoryAtRest}, {"turns", memoryOfTurns}, {"memory", memoryAfterEvents}, {"line", longLine},
 	{"update", updatePause}, {"surviving", survivingOutput},
 	{"echo", keyEcho}, {"tracking", tracking}, {"fork", forkLong},
