@@ -90,11 +90,12 @@ linters:
             - {pkg: github.com/runtimehost/runtime-host, desc: "storage knows lines and files only"}
         client:
           list-mode: lax
-          files: ["**/client/*.go", "!$test"]
+          files: ["**/client/*.go", "**/internal/hold/*.go", "!$test"]
           allow:
             - github.com/runtimehost/runtime-host/protocol
             - github.com/runtimehost/runtime-host/transport
             - github.com/runtimehost/runtime-host/rootauth
+            - github.com/runtimehost/runtime-host/internal/hold
           deny:
             - {pkg: github.com/runtimehost/runtime-host, desc: "an app that imports the client must not get the host"}
         server:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/runtimehost/runtime-host/internal/hold"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -120,9 +121,9 @@ func (r *request) waitsAtHost() bool {
 }
 
 func (c *Client) perform(ctx context.Context, r *request, result any) error {
-	effect := effects[r.operation]
+	effect := hold.EffectOf(r.operation)
 	if r.waitsAtHost() {
-		effect = needsWork
+		effect = hold.NeedsWork
 		select {
 		case c.waits <- struct{}{}:
 			defer func() { <-c.waits }()
@@ -130,7 +131,7 @@ func (c *Client) perform(ctx context.Context, r *request, result any) error {
 			return ctx.Err()
 		}
 	}
-	defer c.hold.begin(effect)()
+	defer c.hold.Begin(effect)()
 	raw, err := c.retry(ctx, r)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/hold"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
@@ -88,7 +89,7 @@ type Client struct {
 	life  context.Context // ends with Close
 	close context.CancelFunc
 	waits chan struct{} // a slot for each call that waits at the host
-	hold  *hold
+	hold  *hold.Hold
 
 	mu      sync.Mutex
 	conn    *conn    // the latest, which may have ended
@@ -107,7 +108,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{opts: opts, version: opts.Version, waits: make(chan struct{}, maxWaits), hold: newHold(&opts, localHold), runs: map[string]*sharedFeed{}}
+	c := &Client{opts: opts, version: opts.Version, waits: make(chan struct{}, maxWaits), hold: newHold(&opts), runs: map[string]*sharedFeed{}}
 	c.life, c.close = context.WithCancel(context.Background())
 	if c.conn, err = c.establish(ctx, startAlways, false); err != nil {
 		c.close()
@@ -146,6 +147,6 @@ func (c *Client) Close() error {
 	c.mu.Unlock()
 	_ = conn.abort(ErrClosed)
 	<-conn.done
-	c.hold.close()
+	c.hold.Close()
 	return nil
 }

@@ -7,45 +7,40 @@ import (
 	"io/fs"
 	"net"
 
+	"github.com/runtimehost/runtime-host/internal/hold"
 	"github.com/runtimehost/runtime-host/rootauth"
 	"github.com/runtimehost/runtime-host/transport"
 )
 
 // Dial reaches or starts the root's host as [Connect] does, and returns the bare
-// socket, on which nothing has been said. It is for proxies, and holds no host; [Bridge] does.
+// socket, on which nothing has been said. It is for bridges and proxies, and ignores [Options.Hold].
 func Dial(ctx context.Context, opts Options) (*net.UnixConn, error) {
-	opts.Hold = HoldNever
-	socket, _, err := dialHeld(ctx, opts)
-	return socket, err
-}
-
-func dialHeld(ctx context.Context, opts Options) (*net.UnixConn, *hold, error) {
 	if opts.remote() {
-		return nil, nil, errors.New("a command has no socket; use Connect")
+		return nil, errors.New("a command has no socket; use Connect")
 	}
 	opts, err := opts.withDefaults()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	limited, cancel := context.WithTimeout(ctx, opts.ConnectTimeout)
 	defer cancel()
-	h := newHold(&opts, bridgeHold)
-	settle := h.connect()
+	h := hold.OfDial(ctx, opts.Root)
+	settle := h.Connect()
 	socket, err := reach(limited, &opts, startAlways, h)
 	settle(err == nil)
 	if err != nil && limited.Err() != nil {
 		err = gaveUp(ctx, &opts, err)
 	}
-	return socket, h, err
+	return socket, err
 }
 
 // reach dials the root's host. While the lock is held it waits for one, and
 // when the lock is free it starts one. The lock settles who wins.
-func reach(ctx context.Context, opts *Options, policy startPolicy, h *hold) (*net.UnixConn, error) {
+func reach(ctx context.Context, opts *Options, policy startPolicy, h *hold.Hold) (*net.UnixConn, error) {
 	endpoint := rootauth.SocketPath(opts.Root)
 	var pause backoff
 	for {
-		h.join()
+		h.Join()
 		socket, err := transport.Dial(ctx, endpoint)
 		if err == nil || ctx.Err() != nil || errors.Is(err, transport.ErrForeignPeer) {
 			return socket, err

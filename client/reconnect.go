@@ -76,7 +76,7 @@ func (c *Client) reconnect(a *attempt) {
 // so a command that fails is a link that may come back, rather than a mistake.
 func (c *Client) establish(parent context.Context, policy startPolicy, again bool) (_ *conn, err error) {
 	if !c.opts.remote() {
-		settle := c.hold.connect()
+		settle := c.hold.Connect()
 		defer func() { settle(err == nil) }()
 	}
 	ctx, cancel := context.WithTimeout(parent, c.opts.ConnectTimeout)

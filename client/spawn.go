@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/runtimehost/runtime-host/internal/hold"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
 
@@ -24,7 +25,7 @@ const exitOwned = 3
 
 // spawn starts a detached host and waits until it accepts. The endpoint is
 // empty if another host won.
-func spawn(ctx context.Context, opts *Options, h *hold) (endpoint string, err error) {
+func spawn(ctx context.Context, opts *Options, h *hold.Hold) (endpoint string, err error) {
 	program, err := findBinary(opts.Binary)
 	if err != nil {
 		// `go run` and updates delete a running program, which Linux can still start.
@@ -45,7 +46,7 @@ func spawn(ctx context.Context, opts *Options, h *hold) (endpoint string, err er
 	if filepath.IsAbs(opts.Binary) {
 		cmd.Args[0] = opts.Binary
 	}
-	if stdin := h.stdin(); stdin != nil {
+	if stdin := h.Stdin(); stdin != nil {
 		defer stdin.Close()
 		cmd.Stdin = stdin
 	}

@@ -89,7 +89,7 @@ func TestInstall(t *testing.T) {
 			}
 		}
 		slices.Sort(ours)
-		const want = "client internal/hosthistory internal/jsontree internal/sockbuf internal/utf8cut protocol protocol/conversation protocol/internal/codec rootauth transport"
+		const want = "client internal/hold internal/hosthistory internal/jsontree internal/sockbuf internal/utf8cut protocol protocol/conversation protocol/internal/codec rootauth transport"
 		if got := strings.Join(ours, " "); got != want {
 			t.Errorf("an app gets the packages %q, want %q", got, want)
 		}

@@ -1,23 +1,12 @@
 // When a client lets go of a host that it has started.
 
+import { effects } from "./generated/effects.js";
 import { HoldPipe } from "./hold-pipe.js";
 import type { HoldPolicy } from "./options.js";
 
 /** The bounds of a brief hold: the pause between two calls, and all the time spent on looking. */
 const QUIET_MS = 250;
 const LOOKING_MS = 2000;
-
-/** These take work away, or change how it runs. */
-const WITHDRAWS = new Set([
-  ...["queue.retract", "queue.entry.edit", "queue.entries.reorder", "queue.pause", "turn.stop", "turn.interrupt"],
-  ...["session.update", "session.park", "session.kill", "session.remove", "host.shutdown", "mail.ack", "channel.close", "task.report"],
-  ...["schedule.remove", "turn.undo", "turn.redo", "job.update", "job.cancel"],
-]);
-/** These bring work, or wait for some. Any other call only looks, perhaps to prepare one that withdraws. */
-const NEEDS_WORK = new Set([
-  ...["turn.message.submit", "turn.start", "turn.wait", "turn.lend", "queue.resume", "session.revive", "session.spawn"],
-  ...["mail.send", "channel.post", "task.create", "job.tasks.create", "task.dispatch", "job.wait", "turn.retry"],
-]);
 
 export class Hold {
   #pipe: HoldPipe | undefined;
@@ -46,7 +35,7 @@ export class Hold {
 
   /** Counts a call, across all its tries. */
   async during<T>(operation: string, input: Record<string, unknown>, call: () => Promise<T>): Promise<T> {
-    const effect = WITHDRAWS.has(operation) ? "withdraws" : NEEDS_WORK.has(operation) || input.waitMs ? "needsWork" : "looks";
+    const effect = effects.get(operation) ?? (input.waitMs ? "needsWork" : "looks");
     this.#calls[effect]++;
     this.#review();
     try {

@@ -44,6 +44,7 @@ func run(check bool) error {
 	}{
 		{generatedDir + "/types.ts", typesTS(m)},
 		{generatedDir + "/operations.ts", operationsTS(m)},
+		{generatedDir + "/effects.ts", effectsTS(m)},
 		{generatedDir + "/constants.ts", constantsTS(src)},
 		{schemaFile, schema},
 	} {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/runtimehost/runtime-host/internal/hold"
 )
 
 const banner = "// Code generated from protocol/ by `make generate`. DO NOT EDIT.\n"
@@ -87,6 +89,19 @@ func operationsTS(m *model) []byte {
 		fmt.Fprintf(out, "  %q: { mutates: %t, needsEpoch: %t, idField: %s },\n", op.Name, op.Mutates(), op.NeedsEpoch, idField)
 	}
 	out.WriteString("} as const;\n")
+	return out.Bytes()
+}
+
+func effectsTS(m *model) []byte {
+	out := bytes.NewBufferString(banner + "\n/** What each operation means for a host that is held. Any other only looks. */\n")
+	out.WriteString("export const effects = new Map<string, \"withdraws\" | \"needsWork\">([\n")
+	names := map[hold.Effect]string{hold.Withdraws: "withdraws", hold.NeedsWork: "needsWork"}
+	for _, op := range m.operations {
+		if name, ok := names[hold.EffectOf(op.Name)]; ok {
+			fmt.Fprintf(out, "  [%q, %q],\n", op.Name, name)
+		}
+	}
+	out.WriteString("]);\n")
 	return out.Bytes()
 }
 

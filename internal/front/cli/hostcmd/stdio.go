@@ -1,11 +1,15 @@
 package hostcmd
 
 import (
+	"context"
+	"net"
+
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/hold"
 )
 
 func stdioCommand(a *app.App) *cobra.Command {
@@ -28,7 +32,8 @@ running. This is what --ssh runs on the other machine.`,
 			if err != nil {
 				return err
 			}
-			return client.Bridge(cmd.Context(), opts, a.Stdin, a.Stdout)
+			dial := func(ctx context.Context) (*net.UnixConn, error) { return client.Dial(ctx, opts) }
+			return hold.Bridge(cmd.Context(), dial, a.Stdin, a.Stdout)
 		},
 	}
 	cmd.Flags().BoolVar(&noStart, "no-start", false, "fail if no host is running")

@@ -1,9 +1,10 @@
-package client
+package hold
 
 import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"sync"
 	"syscall"
 
@@ -11,15 +12,27 @@ import (
 	"github.com/runtimehost/runtime-host/transport"
 )
 
-// Bridge reaches or starts the root's host as [Dial] does, and carries another client's bytes to it from in,
-// and back to out, until the host hangs up or ctx ends. It applies [Options.Hold] on that client's behalf.
+type bridgeKey struct{}
+
+// OfDial returns the hold for a client.Dial: that of the [Bridge] that called it, or else one that holds nothing.
+func OfDial(ctx context.Context, root string) *Hold {
+	if h, ok := ctx.Value(bridgeKey{}).(*Hold); ok {
+		h.root = root
+		return h
+	}
+	return New(root, false)
+}
+
+// Bridge carries another client's bytes from in to a host, and back to out, until the host hangs up or ctx ends.
+// It holds a new host on that client's behalf, for which dial must pass its context to client.Dial.
 // A read of in may still be under way when it returns.
-func Bridge(ctx context.Context, opts Options, in io.Reader, out io.Writer) error {
-	socket, h, err := dialHeld(ctx, opts)
+func Bridge(ctx context.Context, dial func(context.Context) (*net.UnixConn, error), in io.Reader, out io.Writer) error {
+	h := &Hold{brief: true, times: bridgeTimes}
+	socket, err := dial(context.WithValue(ctx, bridgeKey{}, h))
 	if err != nil {
 		return err
 	}
-	defer h.close()
+	defer h.Close()
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
 	var toHost io.Writer = socket
@@ -43,7 +56,7 @@ func Bridge(ctx context.Context, opts Options, in io.Reader, out io.Writer) erro
 
 // bridgedCalls tells a hold of the calls that pass a bridge.
 type bridgedCalls struct {
-	hold *hold
+	hold *Hold
 	mu   sync.Mutex
 	open map[string][]func() // by request id, which a client may use twice
 }
@@ -54,7 +67,7 @@ func (b *bridgedCalls) sent(body []byte) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		id, _ := request.RequestID.(protocol.Raw)
-		b.open[string(id)] = append(b.open[string(id)], b.hold.begin(effects[request.Operation]))
+		b.open[string(id)] = append(b.open[string(id)], b.hold.Begin(EffectOf(request.Operation)))
 	}
 }
 
@@ -73,7 +86,7 @@ func (b *bridgedCalls) answered(body []byte) {
 
 // frameTap finds the frames in a stream for as long as the host is held.
 type frameTap struct {
-	hold    *hold
+	hold    *Hold
 	each    func(body []byte)
 	partial []byte
 	over    bool

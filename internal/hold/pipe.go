@@ -1,4 +1,4 @@
-package client
+package hold
 
 import (
 	"io/fs"
@@ -6,16 +6,22 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/runtimehost/runtime-host/rootauth"
 )
 
-// holdFile names the pipe that is a starting host's stdin. The host starts no turn until the pipe has
+// pipeFile names the pipe that is a starting host's stdin. The host starts no turn until the pipe has
 // no writer, so each client that races to start it can hold it, and one that dies lets go.
-const holdFile = ".hold"
+const pipeFile = ".hold"
 
-// openHoldPipe returns both ends of the root's pipe, which it makes if it may. They are nil if there is nothing to hold.
-func openHoldPipe(root string, create bool) (r, w *os.File) {
-	if create = create && isRoot(root); create {
-		_ = unix.Mkfifo(filepath.Join(root, holdFile), 0o600) // another client may have been first
+// openPipe returns both ends of the root's pipe, which it makes if it may. They are nil if there is nothing to hold.
+func openPipe(root string, create bool) (r, w *os.File) {
+	if create {
+		_, err := rootauth.Inspect(root)
+		create = err == nil // a host makes a root only of an empty directory
+	}
+	if create {
+		_ = unix.Mkfifo(filepath.Join(root, pipeFile), 0o600) // another client may have been first
 	}
 	if r = openPipeEnd(root, unix.O_RDONLY); r != nil {
 		if w = openPipeEnd(root, unix.O_WRONLY); w != nil {
@@ -30,17 +36,17 @@ func openHoldPipe(root string, create bool) (r, w *os.File) {
 	return r, w
 }
 
-// joinHoldPipe is nil unless the root has a pipe that somebody reads.
-func joinHoldPipe(root string) *os.File { return openPipeEnd(root, unix.O_WRONLY) }
+// joinPipe is nil unless the root has a pipe that somebody reads.
+func joinPipe(root string) *os.File { return openPipeEnd(root, unix.O_WRONLY) }
 
-func removeHoldPipe(root string) {
-	if path := filepath.Join(root, holdFile); isPipe(path) {
+func removePipe(root string) {
+	if path := filepath.Join(root, pipeFile); isPipe(path) {
 		_ = os.Remove(path) // one that stays is used again
 	}
 }
 
 func openPipeEnd(root string, mode int) *os.File {
-	path := filepath.Join(root, holdFile)
+	path := filepath.Join(root, pipeFile)
 	if !isPipe(path) {
 		return nil
 	}
