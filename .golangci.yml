@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [compat, install, realagents, ssh, syscalls, xterm]
+  build-tags: [compat, install, partitions, realagents, ssh, syscalls, xterm]
 
 linters:
   default: standard
@@ -145,13 +145,14 @@ linters:
             - {pkg: github.com/runtimehost/runtime-host/internal/front/cli, desc: "only package cli imports a group of commands; what two groups share goes in cli/internal"}
         on-the-client:
           list-mode: lax
-          files: ["**/internal/front/watch/**", "**/internal/front/mcpserver/**", "**/internal/front/acpserver/**", "!$test"]
+          files: ["**/internal/front/watch/**", "**/internal/front/mcpserver/**", "**/internal/front/acpserver/**", "**/internal/front/relay/**", "!$test"]
           allow:
             - github.com/runtimehost/runtime-host/client
             - github.com/runtimehost/runtime-host/protocol
             - github.com/runtimehost/runtime-host/internal/front/watch
             - github.com/runtimehost/runtime-host/internal/front/mcpserver
             - github.com/runtimehost/runtime-host/internal/front/acpserver
+            - github.com/runtimehost/runtime-host/internal/front/relay
             - github.com/runtimehost/runtime-host/internal/toolcall
             - github.com/runtimehost/runtime-host/internal/formtext
             - github.com/runtimehost/runtime-host/internal/turntext

@@ -110,6 +110,11 @@ func (c *Client) ReportTask(ctx context.Context, input protocol.TaskReportInput)
 	return Do(ctx, c, protocol.OpTaskReport, input)
 }
 
+// AbandonTask gives up a dispatch that has no report. It counts as a failed attempt, and its worker is told to stop.
+func (c *Client) AbandonTask(ctx context.Context, dispatchID string) (protocol.Dispatch, error) {
+	return Do(ctx, c, protocol.OpTaskAbandon, protocol.TaskAbandonInput{DispatchID: dispatchID})
+}
+
 // QueryTask returns a task with its dispatches.
 func (c *Client) QueryTask(ctx context.Context, taskID string) (protocol.TaskQueryResult, error) {
 	return Do(ctx, c, protocol.OpTaskQuery, protocol.TaskQueryInput{TaskID: taskID})

@@ -35,6 +35,8 @@ const (
 	FeatureStdin      = "stdin"     // a message's stdinBlobId
 	FeatureShell      = "shell"     // the choice of a session's shell
 	FeatureTurnFind   = "turn-find" // turn.find
+	// FeatureRemoteWorkers is task.abandon, attemptTimeoutMs, a session's unavailable, a mail's hop and a report's worker.
+	FeatureRemoteWorkers = "remote-workers"
 )
 
 // Variables that a host adds to the environment of its children.

@@ -131,7 +131,7 @@ var fuzzedInputs = []fuzzedInput{
 	inputOf(protocol.OpHostSummaries), inputOf(protocol.OpQueueRead),
 	inputOf(protocol.OpTurnLend), inputOf(protocol.OpTerminalInput), inputOf(protocol.OpTerminalResize),
 	inputOf(protocol.OpTerminalScreen), inputOf(protocol.OpTerminalAttach),
-	inputOf(protocol.OpJobUpdate), inputOf(protocol.OpJobCancel), inputOf(protocol.OpJobTasksCreate), inputOf(protocol.OpJobOutput),
+	inputOf(protocol.OpJobUpdate), inputOf(protocol.OpJobCancel), inputOf(protocol.OpTaskAbandon), inputOf(protocol.OpJobTasksCreate), inputOf(protocol.OpJobOutput),
 	inputOf(protocol.OpJobCreate), inputOf(protocol.OpJobQuery), inputOf(protocol.OpJobList),
 	inputOf(protocol.OpJobWait), inputOf(protocol.OpTaskCreate), inputOf(protocol.OpTaskDispatch),
 	inputOf(protocol.OpTaskReport), inputOf(protocol.OpTaskQuery), inputOf(protocol.OpTaskCurrent),

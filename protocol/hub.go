@@ -39,10 +39,12 @@ type Mail struct {
 	ChannelID  string    `json:"channelId,omitzero"`
 	TaskID     string    `json:"taskId,omitzero"`
 	DispatchID string    `json:"dispatchId,omitzero"`
-	// Outcome is set on a report, and beside Cancelled.
+	// Outcome is set on a report, and beside Cancelled and Abandoned.
 	Outcome TaskOutcome `json:"outcome,omitzero"`
 	// Cancelled tells an external worker that the job of its dispatch was cancelled.
 	Cancelled bool `json:"cancelled,omitzero"`
+	// Abandoned tells a coordinator, and an external worker, that the dispatch was given up.
+	Abandoned bool `json:"abandoned,omitzero"`
 	// Hop counts the cards in the chain of turns that led to this mail.
 	Hop int `json:"hop,omitzero"`
 }
@@ -123,8 +125,9 @@ type Job struct {
 	CreatedAt time.Time  `json:"createdAt"`
 	Counts    TaskCounts `json:"counts"`
 	// MaxAttempts is absent if it is the default.
-	MaxAttempts int  `json:"maxAttempts,omitzero"`
-	KeepOutput  bool `json:"keepOutput,omitzero"`
+	MaxAttempts      int   `json:"maxAttempts,omitzero"`
+	AttemptTimeoutMs int64 `json:"attemptTimeoutMs,omitzero"`
+	KeepOutput       bool  `json:"keepOutput,omitzero"`
 	// Cancelled marks a job that failed by job.cancel.
 	Cancelled bool `json:"cancelled,omitzero"`
 }
@@ -192,8 +195,12 @@ type Dispatch struct {
 	WorkerName string         `json:"workerName,omitzero"`
 	Status     DispatchStatus `json:"status"`
 	Summary    string         `json:"summary,omitzero"`
+	// ExpiresAt is when the job's attemptTimeoutMs gives it up.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	// Cancelled marks one that failed because its job was cancelled.
 	Cancelled bool `json:"cancelled,omitzero"`
+	// Abandoned marks one that failed because it was given up, by task.abandon or at ExpiresAt.
+	Abandoned bool `json:"abandoned,omitzero"`
 }
 
 // DispatchStatus says whether a dispatch is settled, and how.

@@ -52,6 +52,8 @@ type MailSendInput struct {
 	To      string `json:"to" is:"filled"`
 	Subject string `json:"subject,omitzero"`
 	Body    string `json:"body"`
+	// Hop is for a mail that is passed on from elsewhere. It can only raise the hop count.
+	Hop int `json:"hop,omitzero" is:"positive"`
 }
 
 func (in *MailSendInput) check() *codec.FieldError {

@@ -124,6 +124,8 @@ type SessionUpdateInput struct {
 	Metadata   Metadata `json:"metadata,omitzero"`
 	Name       string   `json:"name,omitzero" is:"name"`
 	Archived   *bool    `json:"archived,omitzero"`
+	// Unavailable is for an external session, and is removed by an empty string.
+	Unavailable *string `json:"unavailable,omitzero" is:"title"`
 	// PinEnv defaults to true beside Env.
 	PinEnv *bool `json:"pinEnv,omitzero"`
 	// Cwd, Env and the two limits hold from the next turn. Env replaces the session's whole environment.

@@ -15,6 +15,7 @@ var (
 	OpTaskCreate   = fenced[TaskCreateInput, Task]("task.create", "taskId")
 	OpTaskDispatch = fenced[TaskDispatchInput, Dispatch]("task.dispatch", "dispatchId")
 	OpTaskReport   = plain[TaskReportInput, Dispatch]("task.report")
+	OpTaskAbandon  = plain[TaskAbandonInput, Dispatch]("task.abandon")
 	OpTaskQuery    = plain[TaskQueryInput, TaskQueryResult]("task.query")
 	OpTaskCurrent  = plain[TaskCurrentInput, Dispatch]("task.current")
 )
@@ -29,6 +30,8 @@ type JobCreateInput struct {
 	Workers *[]string `json:"workers,omitzero" is:"name"`
 	// MaxAttempts defaults to 3.
 	MaxAttempts int `json:"maxAttempts,omitzero" is:"positive"`
+	// AttemptTimeoutMs is how long after a dispatch the host gives it up, as task.abandon does.
+	AttemptTimeoutMs int64 `json:"attemptTimeoutMs,omitzero" is:"positive"`
 	// Umask is that of the turns that the specs start, as in a submit.
 	Umask *int `json:"umask,omitzero" meaning:"none"`
 	// KeepOutput keeps each attempt's whole output for job.output, in place of a report by mail.
@@ -140,9 +143,17 @@ type TaskReportInput struct {
 	DispatchID string      `json:"dispatchId" is:"id"`
 	Outcome    TaskOutcome `json:"outcome"`
 	Summary    string      `json:"summary,omitzero"`
+	// Worker, if given, must be the agent that has the dispatch.
+	Worker string `json:"worker,omitzero" is:"name"`
 }
 
 func (in *TaskReportInput) check() *codec.FieldError { return checkText("summary", len(in.Summary)) }
+
+// TaskAbandonInput gives up a dispatch that has no report: it fails, and its worker is told to stop. It may be repeated.
+type TaskAbandonInput struct {
+	Origin
+	DispatchID string `json:"dispatchId" is:"id"`
+}
 
 // TaskQueryInput names a task.
 type TaskQueryInput struct {

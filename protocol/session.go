@@ -46,6 +46,8 @@ type Session struct {
 	Metadata Metadata `json:"metadata,omitzero"`
 	// Archived is true until an update or a new message undoes it.
 	Archived bool `json:"archived,omitzero"`
+	// Unavailable says why an external session can take no work now, such as "unreachable". Pools pass it over.
+	Unavailable string `json:"unavailable,omitzero"`
 	// TrackChanges has the files under Cwd recorded before and after each turn.
 	TrackChanges bool        `json:"trackChanges,omitzero"`
 	Worktree     *Worktree   `json:"worktree,omitzero"`

@@ -20,7 +20,7 @@ var effects = map[string]Effect{
 	protocol.OpTurnStop.Name: Withdraws, protocol.OpTurnInterrupt.Name: Withdraws, protocol.OpTurnUndo.Name: Withdraws, protocol.OpTurnRedo.Name: Withdraws,
 	protocol.OpSessionUpdate.Name: Withdraws, protocol.OpSessionPark.Name: Withdraws, protocol.OpSessionKill.Name: Withdraws, protocol.OpSessionRemove.Name: Withdraws,
 	protocol.OpHostShutdown.Name: Withdraws, protocol.OpScheduleRemove.Name: Withdraws, protocol.OpMailAck.Name: Withdraws, protocol.OpChannelClose.Name: Withdraws,
-	protocol.OpJobUpdate.Name: Withdraws, protocol.OpJobCancel.Name: Withdraws, protocol.OpTaskReport.Name: Withdraws,
+	protocol.OpJobUpdate.Name: Withdraws, protocol.OpJobCancel.Name: Withdraws, protocol.OpTaskReport.Name: Withdraws, protocol.OpTaskAbandon.Name: Withdraws,
 
 	protocol.OpSubmit.Name: NeedsWork, protocol.OpTurnStart.Name: NeedsWork, protocol.OpTurnWait.Name: NeedsWork, protocol.OpTurnLend.Name: NeedsWork, protocol.OpTurnRetry.Name: NeedsWork,
 	protocol.OpQueueResume.Name: NeedsWork, protocol.OpSessionRevive.Name: NeedsWork, protocol.OpSessionSpawn.Name: NeedsWork,

@@ -55,6 +55,7 @@ type agentView struct {
 	Name        string                `json:"name"`
 	Kind        protocol.BackendKind  `json:"kind"`
 	State       protocol.SessionState `json:"state"`
+	Unavailable string                `json:"unavailable,omitzero"`
 	Cwd         string                `json:"cwd"`
 	Branch      string                `json:"branch,omitzero"` // of its worktree
 	Parent      string                `json:"parent,omitzero"`
@@ -69,7 +70,7 @@ func (a *agent) listAgents(ctx context.Context, in listInput) (any, error) {
 	}
 	names := namesOf(sessions)
 	view := func(s protocol.Session) agentView {
-		v := agentView{Name: label(s), Kind: s.Backend.Kind, State: s.State, Cwd: shorten(s.Cwd, lineBytes), Parent: names.of(s.ParentSessionID)}
+		v := agentView{Name: label(s), Kind: s.Backend.Kind, State: s.State, Unavailable: shorten(s.Unavailable, lineBytes), Cwd: shorten(s.Cwd, lineBytes), Parent: names.of(s.ParentSessionID)}
 		if s.Worktree != nil {
 			v.Branch = s.Worktree.Branch
 		}

@@ -20,13 +20,14 @@ func (a *agent) addJobTools(s *mcp.Server) {
 }
 
 type jobInput struct {
-	Objective   string   `json:"objective,omitempty" jsonschema:"What the job is for."`
-	Workers     []string `json:"workers,omitempty" jsonschema:"Agents' names or ids (see agent_list). Each does one task at a time; one of the kind shell runs the spec as a command."`
-	MaxAttempts int      `json:"maxAttempts,omitempty" jsonschema:"How often a task may fail before it is given up. The default is 3."`
+	Objective        string   `json:"objective,omitempty" jsonschema:"What the job is for."`
+	Workers          []string `json:"workers,omitempty" jsonschema:"Agents' names or ids (see agent_list). Each does one task at a time; one of the kind shell runs the spec as a command."`
+	MaxAttempts      int      `json:"maxAttempts,omitempty" jsonschema:"How often a task may fail before it is given up. The default is 3."`
+	AttemptTimeoutMs int64    `json:"attemptTimeoutMs,omitempty" jsonschema:"Give up an attempt that has no report after so many milliseconds. By default there is no limit."`
 }
 
 func (a *agent) createJob(ctx context.Context, in jobInput) (any, error) {
-	job := protocol.JobCreateInput{JobID: newID("job"), Coordinator: a.id, Objective: in.Objective, MaxAttempts: in.MaxAttempts}
+	job := protocol.JobCreateInput{JobID: newID("job"), Coordinator: a.id, Objective: in.Objective, MaxAttempts: in.MaxAttempts, AttemptTimeoutMs: in.AttemptTimeoutMs}
 	if len(in.Workers) > 0 {
 		job.Workers = &in.Workers
 	}

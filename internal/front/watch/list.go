@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -134,6 +135,8 @@ func state(s *protocol.Summary) span {
 		return span{faint, "archived"}
 	case s.Session.State == protocol.StateAborted:
 		return span{faint, "aborted"}
+	case s.Session.Unavailable != "":
+		return span{yellow, termtext.Excerpt(s.Session.Unavailable, len("unreachable"))}
 	case isOn(turn) && turn.AbortSource != "":
 		return span{yellow, "stopping"}
 	case rank(s) == rankWaiting:

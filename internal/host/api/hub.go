@@ -24,6 +24,7 @@ func (a *API) ServeHub(h *hub.Hub, connection func(id string) *server.Conn) {
 	hubMutation(a, protocol.OpJobCreate, h.CreateJob)
 	hubMutation(a, protocol.OpJobUpdate, h.UpdateJob)
 	hubMutation(a, protocol.OpJobCancel, h.CancelJob)
+	hubMutation(a, protocol.OpTaskAbandon, h.Abandon)
 	hubMutation(a, protocol.OpJobTasksCreate, h.CreateTasks)
 	hubMutation(a, protocol.OpTaskCreate, h.CreateTask)
 	hubMutation(a, protocol.OpTaskDispatch, h.Dispatch)

@@ -197,6 +197,7 @@ func (d *daemon) wire() {
 				protocol.FeatureConversation, protocol.FeatureRunOptions, protocol.FeatureSurvival, protocol.FeatureTerminals, protocol.FeaturePaging,
 				protocol.FeatureBranches, protocol.FeatureWorkspaces, protocol.FeatureScheduling, protocol.FeatureStdin, protocol.FeatureShell,
 				protocol.FeatureTurnFind,
+				protocol.FeatureRemoteWorkers,
 			},
 		},
 		Handle: operations.Handle, SpoolDir: root, Busy: d.idle.add, Log: d.log,

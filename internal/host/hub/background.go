@@ -7,7 +7,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/host/hub/state"
 )
 
-// The hub records two things with no request: that an agent has left, and that a channel has expired.
+// The hub records with no request that an agent has left, and that a channel or a dispatch has expired.
 
 // changes collects the sessions that have changed or been removed. It has its own
 // lock, since the registry calls with its locks held.
@@ -92,21 +92,35 @@ func (h *Hub) dropAgent(agent string) {
 	})
 }
 
-// armExpiry gives a channel one timer for as long as it is active and can expire.
-func (h *Hub) armExpiry(id string) {
-	c, active := h.store.durable.Channels[id]
-	switch cancel := h.expiry[id]; {
-	case !active && cancel != nil:
+// A channel's timer may be late, since readers see its expiry without the event.
+func (h *Hub) armChannelExpiry(id string) {
+	h.armExpiry("channel "+id, forever,
+		func(s *state.State) time.Time { return s.Channels[id].ExpiresAt },
+		func(s *state.Step) (*state.Event, error) { return s.Expire(id), nil })
+}
+
+// A dispatch's timer looks at the clock each minute, since timers stand still in a sleep.
+func (h *Hub) armDispatchExpiry(id string) {
+	h.armExpiry("dispatch "+id, time.Minute,
+		func(s *state.State) time.Time { return s.Dispatches[id].ExpiresAt },
+		func(s *state.Step) (*state.Event, error) { return s.ExpireDispatch(id) })
+}
+
+// armExpiry keeps one timer under a key, for as long as the durable state has a time for it.
+func (h *Hub) armExpiry(key string, longest time.Duration, when func(*state.State) time.Time, expire decision) {
+	at := when(h.store.durable)
+	switch cancel := h.expiry[key]; {
+	case at.IsZero() && cancel != nil:
 		cancel()
-		delete(h.expiry, id)
-	case active && cancel == nil && !c.ExpiresAt.IsZero() && !h.draining:
-		h.expiry[id] = h.env.After(max(0, c.ExpiresAt.Sub(h.env.Now())), func() {
+		delete(h.expiry, key)
+	case !at.IsZero() && cancel == nil && !h.draining:
+		h.expiry[key] = h.env.After(min(max(0, at.Sub(h.env.Now())), longest), func() {
 			h.mutateAsHost(func(s *state.Step) (*state.Event, error) {
-				if s.Now.Before(c.ExpiresAt) { // the clock was set back
-					delete(h.expiry, id)
-					h.armExpiry(id)
+				if s.Now.Before(at) {
+					delete(h.expiry, key)
+					h.armExpiry(key, longest, when, expire)
 				}
-				return s.Expire(id), nil
+				return expire(s)
 			})
 		})
 	}

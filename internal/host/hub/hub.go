@@ -50,7 +50,7 @@ type Hub struct {
 	store      *store
 	outbox     outbox
 	dispatches map[string]*dispatchWatch // by dispatch id
-	expiry     map[string]func()         // by channel id, to cancel its timer
+	expiry     map[string]func()         // by channel or dispatch, to cancel its timer
 	waiters    waiters
 
 	// While a pruning rewrites the log, new operations wait in held, in order.

@@ -76,3 +76,10 @@ func (h *Hub) Report(in *protocol.TaskReportInput, reply runner.Reply[protocol.D
 		h.sentBy(worker, func(s *state.Step) (*state.Event, error) { return s.Report(in) }),
 		(*state.Event).ShownDispatch)
 }
+
+// Abandon is task.abandon.
+func (h *Hub) Abandon(in *protocol.TaskAbandonInput, reply runner.Reply[protocol.Dispatch]) {
+	operate(h, protocol.OpTaskAbandon, in, reply,
+		func(s *state.Step) (*state.Event, error) { return s.Abandon(in) },
+		(*state.Event).ShownDispatch)
+}

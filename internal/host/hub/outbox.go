@@ -151,7 +151,7 @@ func (h *Hub) deliver(q *queue, batch []*delivery) {
 	})
 }
 
-// textOf is empty for a spec that is no longer owed, since its job was cancelled.
+// textOf is empty for a spec that is no longer owed, since it was cancelled or given up.
 func (h *Hub) textOf(d state.Delivery) (string, error) {
 	if d.DispatchID == "" {
 		return protocol.CardText, nil

@@ -128,6 +128,7 @@ func (h *Hub) resumeWork(s *state.State) {
 	}
 	agents := sortedKeys(s.Inboxes)
 	for _, id := range sortedKeys(s.Dispatches) {
+		h.armDispatchExpiry(id)
 		if d := s.Dispatches[id]; d.Spec == "" {
 			agents = append(agents, d.Worker)
 		} else if _, owed := s.Owed[d.Spec]; !owed {
@@ -135,7 +136,7 @@ func (h *Hub) resumeWork(s *state.State) {
 		}
 	}
 	for _, id := range sortedKeys(s.Channels) {
-		h.armExpiry(id)
+		h.armChannelExpiry(id)
 	}
 	h.watchSessions(agents...)
 }
@@ -213,8 +214,11 @@ func (st *store) Apply(e *state.Event) {
 		st.touched = append(st.touched, inboxTopic(c.Reader))
 	}
 	if id := e.ChannelID(); id != "" {
-		h.armExpiry(id)
+		h.armChannelExpiry(id)
 		st.touched = append(st.touched, channelTopic(id))
+	}
+	if e.Dispatch != nil && !e.Dispatch.ExpiresAt.IsZero() {
+		h.armDispatchExpiry(e.Dispatch.DispatchID)
 	}
 	if e.Type == state.TaskReported {
 		h.unwatchDispatch(e.Dispatch.DispatchID)

@@ -30,6 +30,8 @@ func (s *Step) Update(u Update) (err error) {
 	switch {
 	case updated.Backend.Shell != "" && old.Backend.Kind != protocol.BackendShell:
 		return protocol.Errorf(protocol.ErrInvalidRequest, "shell is for the shell backend, not %s; leave it out", old.Backend.Kind)
+	case updated.Unavailable != "" && old.Backend.Kind != protocol.BackendExternal:
+		return protocol.Errorf(protocol.ErrInvalidRequest, "unavailable is for an external session, not %s; pause its queue instead", old.Backend.Kind)
 	// One that has not answered yet will have by the end of its turn.
 	case moves && old.Resident && (!s.State.MayRestartAgent() || s.State.started() && !old.Agent.CanResume):
 		return conflict("this agent can't resume its conversation, and a new cwd, env or MCP server would need a new process; create another session, or park this one and lose the conversation")
@@ -68,7 +70,7 @@ func withChanges(s protocol.Session, in *protocol.SessionUpdateInput) protocol.S
 	s.Archived, s.Questions = valueOr(in.Archived, s.Archived), valueOr(in.Questions, s.Questions)
 	s.Config, s.Metadata = merged(s.Config, in.Config, `""`), merged(s.Metadata, in.Metadata, "")
 	s.SurviveMs, s.TrackChanges = valueOr(in.SurviveMs, s.SurviveMs), valueOr(in.TrackChanges, s.TrackChanges)
-	s.Backend.Shell = valueOr(in.Shell, s.Backend.Shell)
+	s.Backend.Shell, s.Unavailable = valueOr(in.Shell, s.Backend.Shell), valueOr(in.Unavailable, s.Unavailable)
 	s.PinEnv = valueOr(in.PinEnv, s.PinEnv || in.Env != nil)
 	s = withLatestOfBothWays(s, in)
 	if in.MCPServers != nil {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
 	hubstate "github.com/runtimehost/runtime-host/internal/host/hub/state"
@@ -30,9 +31,10 @@ func (r *Report) addMail(hub ledger.Log, logs []ledger.Log) {
 		r.seen(e.HostEpoch, at)
 		for _, c := range e.Mails {
 			if shown[e.From] || shown[c.Reader] {
-				r.Senders[e.From] = termtext.Line(e.FromName)
+				from := cmp.Or(c.From, e.From)
+				r.Senders[from] = termtext.Line(cmp.Or(c.FromName, e.FromName))
 				r.Mail = newest(append(r.Mail, &mail{
-					ID: c.MailID, At: at, From: e.From, To: c.Reader, Subject: safeStart(subjectOf(e), leastText), Body: safeStart(e.Text, mostText),
+					ID: c.MailID, At: at, From: from, To: c.Reader, Subject: safeStart(subjectOf(e), leastText), Body: safeStart(e.Text, mostText),
 					Where: fmt.Sprintf("%s:%d", hub.File(line.Position), line.Line()),
 				}))
 			}

@@ -72,7 +72,7 @@ func build(pkg, version string) (string, error) {
 	}
 	dependOnSources(top)
 	variant, args, cgo := "plain", []string{"build", "-buildvcs=false"}, "CGO_ENABLED=0"
-	if pkg == hostPackage && Racing() {
+	if strings.HasPrefix(pkg, "cmd/") && Racing() {
 		variant, args, cgo = "race", append(args, "-race"), "CGO_ENABLED=1"
 	}
 	if version != "" {

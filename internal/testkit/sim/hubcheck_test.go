@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -30,8 +31,10 @@ type hubLine struct {
 	}
 	Dispatch struct {
 		DispatchID, Worker, Status, Spec string
-		Cancelled                        bool
+		Cancelled, Abandoned             bool
+		ExpiresAt                        time.Time
 	}
+	At      time.Time
 	ByHost  bool
 	IDs     []string
 	Retired map[string]string
@@ -164,7 +167,7 @@ func (p *hubWorkload) checkSpecs(log []hubLine, agent string, arrived arrivals, 
 			texts[line.Task.TaskID], dispatched[line.Text] = line.Text, 0
 		case line.Type == "task_dispatched" && line.Dispatch.Worker == agent && p.kinds[agent] != protocol.BackendExternal:
 			dispatched[texts[line.Task.TaskID]]++
-		case line.Dispatch.Cancelled && line.Dispatch.Worker == agent:
+		case (line.Dispatch.Cancelled || line.Dispatch.Abandoned) && line.Dispatch.Worker == agent:
 			cancelled[texts[line.Task.TaskID]]++ // and need not have arrived
 		}
 	}
@@ -201,6 +204,7 @@ func (p *hubWorkload) checkReports(log []hubLine, at checkTime) {
 			if due && d.Spec != "" && p.isPaused(d.Worker) {
 				due = !p.fateOf(d.Worker, d.Spec).live
 			}
+			due = due || at == afterAllWork && !d.ExpiresAt.IsZero() && d.ExpiresAt.Before(w.clock.now.Add(-time.Minute))
 			if n := reports[d.DispatchID]; n > 1 || n == 0 && due {
 				w.failf("the dispatch %s to %s has %d reports", d.DispatchID, d.Worker, n)
 			}

@@ -15,6 +15,7 @@ func (p *hubWorkload) usePool(usable []string) {
 	switch n := w.rand.IntN(100); {
 	case len(p.pools) == 0 || n < 15:
 		in := protocol.JobCreateInput{Coordinator: pick(w, usable...), Workers: &workers, MaxAttempts: pick(w, 0, 1, 2), KeepOutput: w.chance(0.5)}
+		in.AttemptTimeoutMs = pick[int64](w, 0, 0, 1, 50, 3000)
 		if w.chance(0.15) {
 			in.Temporary, p.temporary[workers[0]], w.sessions.removing[workers[0]] = &[]string{workers[0]}, true, true
 		}
@@ -25,6 +26,8 @@ func (p *hubWorkload) usePool(usable []string) {
 		p.createTasks(recent(w, p.pools))
 	case n < 75:
 		ask(p, protocol.OpJobUpdate, protocol.JobUpdateInput{JobID: recent(w, p.jobs), Workers: workers[w.rand.IntN(2):]}, (*hub.Hub).UpdateJob, nil)
+	case n < 82:
+		p.abandonLatest()
 	case n < 90:
 		jobID := recent(w, p.jobs)
 		ask(p, protocol.OpJobCancel, protocol.JobCancelInput{JobID: jobID}, (*hub.Hub).CancelJob, func(protocol.Empty) { p.checkWithdrawn(jobID) })
@@ -44,4 +47,17 @@ func (p *hubWorkload) createTasks(jobID string) {
 		}
 	}
 	ask(p, protocol.OpJobTasksCreate, in, (*hub.Hub).CreateTasks, func(protocol.Empty) { p.tasks = append(p.tasks, in.Tasks[0].TaskID) })
+}
+
+func (p *hubWorkload) abandonLatest() {
+	for _, line := range slices.Backward(p.hubLog()) {
+		if d := line.Dispatch; line.Type == "task_dispatched" {
+			ask(p, protocol.OpTaskAbandon, protocol.TaskAbandonInput{DispatchID: d.DispatchID}, (*hub.Hub).Abandon, func(protocol.Dispatch) {
+				if p.w.seen["abandoned attempt"]++; d.Spec != "" && p.undisturbed(d.Worker) && p.fateOf(d.Worker, d.Spec).live {
+					p.w.failf("task.abandon was answered while the spec %s was still live at %s", d.Spec, d.Worker)
+				}
+			})
+			return
+		}
+	}
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -93,6 +94,15 @@ func (p *hubWorkload) checkPools(log []hubLine, at checkTime) {
 			w.seen["dispatch by the host"]++
 		case line.Type == "task_reported" && d.Cancelled && d.Spec != "":
 			p.checkNotStartedLater(job, d.Worker, d.Spec)
+		case line.Type == "task_reported" && d.Abandoned:
+			expired := strings.Contains(line.Text, "no report after")
+			if expired {
+				w.seen["expired attempt"]++
+			}
+			told := slices.ContainsFunc(line.Mails, func(m struct{ MailID, Reader string }) bool { return m.Reader == d.Worker })
+			if expired && line.At.Before(d.ExpiresAt) || p.undisturbed(d.Worker) && (d.Spec == "" && !told || d.Spec != "" && p.fateOf(d.Worker, d.Spec).live) {
+				w.failf("an attempt was given up early, or its worker goes on: %+v", line)
+			}
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
@@ -204,7 +214,7 @@ func (p *hubWorkload) checkKeptOutput(log []hubLine, jobID string) {
 		}
 	})
 	for _, line := range log {
-		if d := line.Dispatch; line.Type == "task_reported" && line.Job.JobID == jobID && d.Spec != "" && !d.Cancelled && !p.w.sessions.removing[d.Worker] {
+		if d := line.Dispatch; line.Type == "task_reported" && line.Job.JobID == jobID && d.Spec != "" && !d.Cancelled && !d.Abandoned && !p.w.sessions.removing[d.Worker] {
 			if want := p.fateOf(d.Worker, d.Spec).output; kept[d.DispatchID] != want {
 				p.w.failf("the dispatch %s printed %q, and the hub kept %q", d.DispatchID, want, kept[d.DispatchID])
 			}

@@ -26,7 +26,7 @@ var required = []string{
 	"adopted command", "adopted agent", "adopted hook", "adopted question", "adopted steering", "expired command", "expired agent",
 	"ended with no host", "input sent again", "unwanted agent", "turn read whole by several hosts", "event output_dropped",
 	"handover", "handed over a plain command", "handed over a plain agent", "handed over a plain hook", "crash in a handover", "crash while adopting",
-	"dispatch by the host", "answered job.update", "answered job.cancel", "cancelled spec", "temporary session", "output kept in parts",
+	"dispatch by the host", "answered job.update", "answered job.cancel", "cancelled spec", "abandoned attempt", "expired attempt", "temporary session", "output kept in parts",
 	"hold", "loan to a turn that is admitted", "cycle refused",
 	"sleep", "clock set back", "wait for a later time", "event queue_due", "entry that passed another", "step after another", "pause that ended by itself",
 	"retracted as only_after_failed", "retracted as only_after_retracted", "retry of a turn", "schedule fired", "time of a schedule skipped",

@@ -23,6 +23,8 @@ export const FEATURE_CORE = "core";
 export const FEATURE_HUB = "hub";
 /** FeaturePaging is queue.read, host.summaries, and the fields by which lists of sessions and snapshots are asked for in pages. */
 export const FEATURE_PAGING = "paging";
+/** FeatureRemoteWorkers is task.abandon, attemptTimeoutMs, a session's unavailable, a mail's hop and a report's worker. */
+export const FEATURE_REMOTE_WORKERS = "remote-workers";
 /** host.restart */
 export const FEATURE_RESTART = "restart";
 /** FeatureRunOptions is a message's umask and mergeStreams, queue.pause's holdTurn, and turn.lend. */

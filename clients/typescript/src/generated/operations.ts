@@ -58,6 +58,7 @@ export interface Operations {
   "session.update": { input: types.SessionUpdateInput; result: types.Session };
   "subscription.close": { input: types.SubscriptionCloseInput; result: types.Empty };
   "subscription.open": { input: types.SubscriptionOpenInput; result: types.SubscriptionOpenResult };
+  "task.abandon": { input: types.TaskAbandonInput; result: types.Dispatch };
   "task.create": { input: types.TaskCreateInput; result: types.Task };
   "task.current": { input: types.TaskCurrentInput; result: types.Dispatch };
   "task.dispatch": { input: types.TaskDispatchInput; result: types.Dispatch };
@@ -138,6 +139,7 @@ export const operations = {
   "session.update": { mutates: true, needsEpoch: true, idField: "updateId" },
   "subscription.close": { mutates: false, needsEpoch: false, idField: undefined },
   "subscription.open": { mutates: false, needsEpoch: false, idField: undefined },
+  "task.abandon": { mutates: true, needsEpoch: false, idField: undefined },
   "task.create": { mutates: true, needsEpoch: true, idField: "taskId" },
   "task.current": { mutates: false, needsEpoch: false, idField: undefined },
   "task.dispatch": { mutates: true, needsEpoch: true, idField: "dispatchId" },

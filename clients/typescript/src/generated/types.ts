@@ -541,8 +541,12 @@ export interface Dispatch {
   workerName?: string;
   status: DispatchStatus;
   summary?: string;
+  /** `expiresAt` is when the job's attemptTimeoutMs gives it up. */
+  expiresAt?: string;
   /** `cancelled` marks one that failed because its job was cancelled. */
   cancelled?: boolean;
+  /** `abandoned` marks one that failed because it was given up, by task.abandon or at `expiresAt`. */
+  abandoned?: boolean;
 }
 
 /** DispatchStatus says whether a dispatch is settled, and how. */
@@ -974,6 +978,7 @@ export interface Job {
   counts: TaskCounts;
   /** `maxAttempts` is absent if it is the default. */
   maxAttempts?: number;
+  attemptTimeoutMs?: number;
   keepOutput?: boolean;
   /** `cancelled` marks a job that failed by job.cancel. */
   cancelled?: boolean;
@@ -998,6 +1003,8 @@ export interface JobCreateInput {
   workers?: string[];
   /** `maxAttempts` defaults to 3. */
   maxAttempts?: number;
+  /** `attemptTimeoutMs` is how long after a dispatch the host gives it up, as task.abandon does. */
+  attemptTimeoutMs?: number;
   /** `umask` is that of the turns that the specs start, as in a submit. */
   umask?: number;
   /** `keepOutput` keeps each attempt's whole output for job.output, in place of a report by mail. */
@@ -1058,6 +1065,7 @@ export interface JobQueryResult {
   counts: TaskCounts;
   /** `maxAttempts` is absent if it is the default. */
   maxAttempts?: number;
+  attemptTimeoutMs?: number;
   keepOutput?: boolean;
   /** `cancelled` marks a job that failed by job.cancel. */
   cancelled?: boolean;
@@ -1208,10 +1216,12 @@ export interface Mail {
   channelId?: string;
   taskId?: string;
   dispatchId?: string;
-  /** `outcome` is set on a report, and beside `cancelled`. */
+  /** `outcome` is set on a report, and beside `cancelled` and `abandoned`. */
   outcome?: TaskOutcome;
   /** `cancelled` tells an external worker that the job of its dispatch was cancelled. */
   cancelled?: boolean;
+  /** `abandoned` tells a coordinator, and an external worker, that the dispatch was given up. */
+  abandoned?: boolean;
   /** `hop` counts the cards in the chain of turns that led to this mail. */
   hop?: number;
 }
@@ -1257,6 +1267,8 @@ export interface MailSendInput {
   to: string;
   subject?: string;
   body: string;
+  /** `hop` is for a mail that is passed on from elsewhere. It can only raise the hop count. */
+  hop?: number;
 }
 
 /** MailSendResult comes once the mail and its card are on disk. */
@@ -1941,6 +1953,8 @@ export interface Session {
   metadata?: Metadata;
   /** `archived` is true until an update or a new message undoes it. */
   archived?: boolean;
+  /** `unavailable` says why an external session can take no work now, such as "unreachable". Pools pass it over. */
+  unavailable?: string;
   /** `trackChanges` has the files under `cwd` recorded before and after each turn. */
   trackChanges?: boolean;
   worktree?: Worktree;
@@ -2182,6 +2196,8 @@ export interface SessionUpdateInput {
   metadata?: Metadata;
   name?: string;
   archived?: boolean;
+  /** `unavailable` is for an external session, and is removed by an empty string. */
+  unavailable?: string;
   /** `pinEnv` defaults to true beside `env`. */
   pinEnv?: boolean;
   /** `cwd`, `env` and the two limits hold from the next turn. `env` replaces the session's whole environment. */
@@ -2411,6 +2427,13 @@ export interface Task {
   failedDependency?: string;
 }
 
+/** TaskAbandonInput gives up a dispatch that has no report: it fails, and its worker is told to stop. It may be repeated. */
+export interface TaskAbandonInput {
+  /** `originHostEpoch` is the epoch in which the mutation was first sent. */
+  originHostEpoch?: string;
+  dispatchId: string;
+}
+
 /** TaskCounts counts a job's tasks by status. */
 export interface TaskCounts {
   blocked: number;
@@ -2470,6 +2493,8 @@ export interface TaskReportInput {
   dispatchId: string;
   outcome: TaskOutcome;
   summary?: string;
+  /** `worker`, if given, must be the agent that has the dispatch. */
+  worker?: string;
 }
 
 /** TaskStatus says how far a task has come. */

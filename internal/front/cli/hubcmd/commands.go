@@ -32,6 +32,7 @@ var Commands = []app.Command{
 	{Path: "mail send", Build: mailSendCommand},
 	{Path: "mcp", Build: mcpCommand},
 	{Path: "task", Build: taskCommand},
+	{Path: "task abandon", Build: taskAbandonCommand},
 	{Path: "task create", Build: taskCreateCommand},
 	{Path: "task dispatch", Build: taskDispatchCommand},
 	{Path: "task report", Build: taskReportCommand},

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -15,6 +17,7 @@ import (
 func jobCreateCommand(a *app.App) *cobra.Command {
 	var in protocol.JobCreateInput
 	var workers []string
+	var attemptTimeoutMs *int64
 	cmd := &cobra.Command{
 		Use:   "create [OBJECTIVE]",
 		Short: "Create a job, with you as its coordinator",
@@ -39,6 +42,12 @@ With workers, the host hands each ready task to a free one, oldest first.`,
 					return err
 				}
 			}
+			if attemptTimeoutMs != nil && *attemptTimeoutMs > 0 {
+				in.AttemptTimeoutMs = *attemptTimeoutMs
+				if err := connect.RequireFeature(ctx, a, h.Client, protocol.FeatureRemoteWorkers, "--attempt-timeout"); err != nil {
+					return err
+				}
+			}
 			if in.Coordinator, err = h.ensureSelf(ctx); err != nil {
 				return err
 			}
@@ -57,6 +66,7 @@ With workers, the host hands each ready task to a free one, oldest first.`,
 	idFlag(cmd, &in.JobID)
 	workerFlag(a, cmd, &workers)
 	cmd.Flags().IntVar(&in.MaxAttempts, "max-attempts", 0, "give a task up after `N` failures (default 3)")
+	flagval.Millis(cmd, &attemptTimeoutMs, "attempt-timeout", "give an attempt up if it has no report after this `TIME`")
 	return cmd
 }
 

@@ -47,6 +47,9 @@ func jobShowCommand(a *app.App) *cobra.Command {
 				if job.MaxAttempts != 0 {
 					heading = append(heading, fmt.Sprintf("attempts: at most %d a task", job.MaxAttempts))
 				}
+				if job.AttemptTimeoutMs != 0 {
+					heading = append(heading, "time limit: "+format.Limit(job.AttemptTimeoutMs)+" an attempt")
+				}
 				if job.KeepOutput {
 					heading = append(heading, "output: "+a.CommandLine("job", "output", format.ShortID(id)))
 				}

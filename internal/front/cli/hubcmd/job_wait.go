@@ -132,15 +132,23 @@ func (h *hubClient) noteObstacles(ctx context.Context, job protocol.JobQueryResu
 	if job.Counts.Ready > 0 {
 		needed = slices.Clone(job.Workers)
 	}
+	working := map[string]string{} // a task, by worker
 	for _, dispatch := range job.Dispatches {
-		if dispatch.Status == protocol.DispatchOpen && !slices.Contains(needed, dispatch.Worker) {
-			needed = append(needed, dispatch.Worker)
+		if dispatch.Status == protocol.DispatchOpen {
+			if working[dispatch.Worker] = dispatch.TaskID; !slices.Contains(needed, dispatch.Worker) {
+				needed = append(needed, dispatch.Worker)
+			}
 		}
 	}
 	for _, id := range needed {
 		worker, _ := client.Do(ctx, h.Client, protocol.OpSessionQuery, lookup.ExactQuery(id)) // if it is gone, a report follows
 		eachWorker(worker)
 		name := format.SessionLabel(worker.Session)
+		if why, task := worker.Session.Unavailable, format.ShortID(working[id]); why != "" && task != "" {
+			note(fmt.Sprintf("%s is %s, and has task %s; to give that attempt up: %s", name, why, task, h.app.CommandLine("task", "abandon", task)))
+		} else if why != "" {
+			note(fmt.Sprintf("%s is %s, so it gets no task", name, why))
+		}
 		if worker.Queue.PausedBy != "" {
 			note(fmt.Sprintf("the queue of %s is paused (%s); to go on: %s", name, worker.Queue.PausedBy, h.app.CommandLine("queue", "resume", "-s", name)))
 		}

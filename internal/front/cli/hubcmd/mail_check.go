@@ -78,6 +78,8 @@ func printMail(a *app.App, mail protocol.MailCheckResult) error {
 			state := cmp.Or(string(m.Outcome), "for you to do and report")
 			if m.Cancelled {
 				state = "cancelled"
+			} else if m.Abandoned {
+				state = "given up"
 			}
 			heading = append(heading, fmt.Sprintf("task: %s, %s", format.ShortID(m.TaskID), state))
 		}

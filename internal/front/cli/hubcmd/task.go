@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
+	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -82,6 +83,44 @@ turn ends with no report, the host reports its outcome and the end of its output
 	}
 	hubFlags(a, cmd)
 	idFlag(cmd, &in.DispatchID)
+	return cmd
+}
+
+func taskAbandonCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "abandon TASK",
+		Short: "Give up the attempt that is under way",
+		Long: `Give up a task's open attempt, such as one on a machine that is unreachable. It
+counts as a failure, so the task is ready again if it has attempts left. Its
+worker is stopped, or told to stop, and a late report changes nothing.`,
+		Example: "  runtime-host task abandon test",
+		Args:    app.Arguments("TASK"),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withHeldHub(a, cmd, func(ctx context.Context, h *hubClient) error {
+			if err := connect.RequireFeature(ctx, a, h.Client, protocol.FeatureRemoteWorkers, "giving up an attempt"); err != nil {
+				return err
+			}
+			id, err := h.taskID(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			found, err := h.QueryTask(ctx, id)
+			if err != nil {
+				return err
+			}
+			if found.Task.Status != protocol.TaskDispatched {
+				return fmt.Errorf("task %s is %s, so it has no attempt to give up", format.ShortID(id), taskState(found.Task))
+			}
+			attempt := len(found.Dispatches)
+			dispatch, err := h.AbandonTask(ctx, found.Dispatches[attempt-1].DispatchID)
+			if err != nil {
+				return err
+			}
+			return a.PrintResult(dispatch, "gave up attempt %d at task %s, by %s", attempt, format.ShortID(id), workerLabel(dispatch))
+		})
+	}
+	hubFlags(a, cmd)
 	return cmd
 }
 

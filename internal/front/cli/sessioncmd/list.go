@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -58,7 +59,7 @@ func sessionListCommand(a *app.App) *cobra.Command {
 				if s.Turn != nil {
 					last, _ = source.TurnProgress(src, *s.Turn)
 				}
-				state := string(s.Session.State)
+				state := turntext.SessionState(s.Session)
 				if s.Session.Archived {
 					state += ", archived"
 				} else if s.Asking != "" && s.Session.State != protocol.StateRunning {

@@ -79,7 +79,7 @@ func (t *factTable) addState(snapshot protocol.Snapshot, survival ledger.Surviva
 	}
 	t.add("forked from", origin)
 	t.add("created", format.Ago(s.CreatedAt))
-	t.add("state", string(s.State))
+	t.add("state", turntext.SessionState(s))
 	if s.Archived {
 		t.add("archived", "yes")
 	}

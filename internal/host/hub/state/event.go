@@ -9,8 +9,8 @@
 //
 // A card is the short message that tells a session of new mail, and a spec is a
 // task's text as a message to its worker. Both are owed until they are in the
-// session's ledger. So are the withdrawal of a cancelled job's spec, and the
-// removal of a job's temporary sessions.
+// session's ledger. So are the withdrawal of a spec that was cancelled or given up,
+// and the removal of a job's temporary sessions.
 //
 // [Step.Advance] decides what no request asks for, from the state alone. So a log
 // that a crash cut between any two lines is completed by the same code.
@@ -106,6 +106,9 @@ type Copy struct {
 	Reader  string `json:"reader"`
 	// Card is the message id of its card, if it gets one.
 	Card string `json:"card,omitzero"`
+	// From and FromName are set if this reader has it from another agent than the event's.
+	From     string `json:"from,omitzero"`
+	FromName string `json:"fromName,omitzero"`
 }
 
 // Append appends the event as a JSON object.
@@ -188,7 +191,7 @@ func (e *Event) Deliveries() []Delivery {
 	}
 	if d := e.Dispatch; e.Type == TaskDispatched && d.Spec != "" {
 		owed = append(owed, Delivery{MessageID: d.Spec, SessionID: d.Worker, Order: e.Order, DispatchID: d.DispatchID, Umask: e.Job.Umask})
-	} else if e.Type == TaskReported && d.Cancelled && d.Spec != "" {
+	} else if e.Type == TaskReported && (d.Cancelled || d.Abandoned) && d.Spec != "" {
 		owed = append(owed, Delivery{MessageID: "cancel:" + d.Spec, SessionID: d.Worker, Order: e.Order, Withdraw: d.Spec, JobID: e.Job.JobID})
 	}
 	for _, id := range e.Remove {

@@ -53,7 +53,7 @@ func (v *View) Job(id string) (protocol.Job, error) {
 func (j Job) shown(created *Event) protocol.Job {
 	return protocol.Job{
 		JobID: j.JobID, Coordinator: j.Coordinator, Objective: created.Text, Status: j.Status(), CreatedAt: created.At, Counts: j.Counts,
-		MaxAttempts: j.MaxAttempts, KeepOutput: j.KeepOutput, Cancelled: j.Cancelled,
+		MaxAttempts: j.MaxAttempts, AttemptTimeoutMs: j.AttemptTimeoutMs, KeepOutput: j.KeepOutput, Cancelled: j.Cancelled,
 	}
 }
 

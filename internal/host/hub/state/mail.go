@@ -96,7 +96,7 @@ func (s *Step) Send(in *protocol.MailSendInput) (*Event, error) {
 		return nil, err
 	}
 	e := s.newSendEvent(MailSent, from, in.Body)
-	e.Subject = in.Subject
+	e.Subject, e.Hop = in.Subject, max(e.Hop, in.Hop)
 	s.addReader(e, in.MailID, reader, mailbox)
 	return e, nil
 }
@@ -172,11 +172,14 @@ func (v *View) Mail(u Unread) (protocol.Mail, error) {
 		MailID: u.MailID, Mailbox: u.Mailbox, From: e.From, FromName: e.FromName,
 		Subject: e.Subject, Body: e.Text, At: e.At, Hop: e.Hop, ChannelID: e.ChannelID(),
 	}
+	if at := slices.IndexFunc(e.Mails, func(c Copy) bool { return c.MailID == u.MailID && c.From != "" }); at >= 0 {
+		mail.From, mail.FromName = e.Mails[at].From, e.Mails[at].FromName
+	}
 	if e.Dispatch != nil {
 		mail.TaskID, mail.DispatchID = e.Dispatch.TaskID, e.Dispatch.DispatchID
 	}
 	if e.Type == TaskReported {
-		mail.Outcome, mail.Cancelled = protocol.TaskOutcome(e.Dispatch.Status), e.Dispatch.Cancelled
+		mail.Outcome, mail.Cancelled, mail.Abandoned = protocol.TaskOutcome(e.Dispatch.Status), e.Dispatch.Cancelled, e.Dispatch.Abandoned
 	}
 	return mail, nil
 }

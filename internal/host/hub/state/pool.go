@@ -90,7 +90,7 @@ func (s *Step) advancePool(job Job) (*Event, error) {
 			return nil, err
 		case !found || worker.State == protocol.StateAborted:
 			lost++
-		case worker.State != protocol.StateDamaged && !s.Held(id):
+		case worker.State != protocol.StateDamaged && worker.Unavailable == "" && !s.Held(id):
 			e, err := s.newDispatch(s.NewID(), s.Ready[job.JobID][0].TaskID, coordinator, worker)
 			if !errors.Is(err, protocol.ErrAccessDenied) && !errors.Is(err, protocol.ErrLimitExceeded) {
 				return e, err
@@ -103,9 +103,12 @@ func (s *Step) advancePool(job Job) (*Event, error) {
 	return nil, nil
 }
 
-// PoolsAtWork reports whether the end of some turn will let a pool go on.
+// PoolsAtWork reports whether the end of some turn, or of an attempt's time, will let a pool go on.
 func (s *Step) PoolsAtWork() bool {
 	for _, jobID := range slices.Sorted(maps.Keys(s.Pools)) {
+		if job := s.Jobs[jobID]; job.AttemptTimeoutMs > 0 && job.Counts.Dispatched > 0 {
+			return true
+		}
 		for _, id := range s.Pools[jobID] {
 			if s.Load[id] == 0 {
 				continue

@@ -173,6 +173,10 @@ func (r *rig) mutate(command, text string) (*Event, error) {
 		return decide(r, protocol.OpTaskDispatch, text, (*Step).Dispatch)
 	case "report":
 		return decide(r, protocol.OpTaskReport, text, (*Step).Report)
+	case "abandon":
+		return decide(r, protocol.OpTaskAbandon, text, (*Step).Abandon)
+	case "overdue":
+		return r.record(r.step().ExpireDispatch(text))
 	case "remove":
 		delete(r.agents, text)
 		return r.record(r.step().Leave("@"+text), nil)

@@ -13,11 +13,12 @@ type Job struct {
 	JobID       string `json:"jobId"`
 	Coordinator string `json:"coordinator"`
 	// Step counts the job's events.
-	Step         int64               `json:"step"`
-	Counts       protocol.TaskCounts `json:"counts"`
-	Dependencies int                 `json:"dependencies,omitzero"`
-	MaxAttempts  int                 `json:"maxAttempts,omitzero"`
-	Umask        *int                `json:"umask,omitzero"`
+	Step             int64               `json:"step"`
+	Counts           protocol.TaskCounts `json:"counts"`
+	Dependencies     int                 `json:"dependencies,omitzero"`
+	MaxAttempts      int                 `json:"maxAttempts,omitzero"`
+	AttemptTimeoutMs int64               `json:"attemptTimeoutMs,omitzero"`
+	Umask            *int                `json:"umask,omitzero"`
 	// PoolStep is the step that last set its workers, if any did.
 	PoolStep   int64 `json:"poolStep,omitzero"`
 	KeepOutput bool  `json:"keepOutput,omitzero"`
@@ -173,7 +174,10 @@ func (s *Step) CreateJob(in *protocol.JobCreateInput) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{JobID: in.JobID, Coordinator: coordinator.SessionID, Step: 1, MaxAttempts: in.MaxAttempts, Umask: in.Umask, KeepOutput: in.KeepOutput}
+	job := &Job{
+		JobID: in.JobID, Coordinator: coordinator.SessionID, Step: 1,
+		MaxAttempts: in.MaxAttempts, AttemptTimeoutMs: in.AttemptTimeoutMs, Umask: in.Umask, KeepOutput: in.KeepOutput,
+	}
 	e := &Event{Type: JobCreated, Number: s.JobNumbers.Last + 1, Job: job, Text: in.Objective}
 	if in.Temporary != nil {
 		job.Temporary, e.Temporary = true, slices.Compact(slices.Sorted(slices.Values(*in.Temporary)))
@@ -308,7 +312,9 @@ func (s *Step) newDispatch(dispatchID, taskID string, coordinator, worker protoc
 		DispatchID: dispatchID, TaskID: taskID, Worker: worker.SessionID, WorkerName: worker.Name, Status: protocol.DispatchOpen,
 	}}
 	s.move(e, taskID, protocol.TaskDispatched)
-	e.Task.Attempts++
+	if e.Task.Attempts++; e.Job.AttemptTimeoutMs > 0 {
+		e.Dispatch.ExpiresAt = s.Now.Add(protocol.Millis(e.Job.AttemptTimeoutMs))
+	}
 	if worker.Backend.Kind != protocol.BackendExternal {
 		e.Dispatch.Spec = specPrefix + s.NewID()
 		return e, nil
@@ -334,98 +340,4 @@ func checkReady(task protocol.Task) error {
 		advice = "wait for its report"
 	}
 	return protocol.Errorf(protocol.ErrOperationConflict, "the task %s is %s, not ready; %s", task.TaskID, task.Status, advice)
-}
-
-// Report is task.report. For a retry it returns the first report, header and all.
-func (s *Step) Report(in *protocol.TaskReportInput) (*Event, error) {
-	if d, open := s.Dispatches[in.DispatchID]; open {
-		if d.Spec != "" && s.KeepsOutput(d) {
-			return nil, protocol.Errorf(protocol.ErrOperationConflict, "the job of the dispatch %s keeps each turn's whole output, so it takes the outcome from the turn's end; end the turn instead", d.DispatchID)
-		}
-		var kept Kept
-		if in.Summary != "" {
-			kept.Chunks = []protocol.OutputChunk{{Stream: protocol.StreamMessage, Text: in.Summary}}
-		}
-		return s.newReport(d, in.Outcome, in.Summary, kept)
-	}
-	history, err := s.history(dispatchKey(in.DispatchID), "dispatch", in.DispatchID, taskHint)
-	if err != nil {
-		return nil, err
-	}
-	e := history[len(history)-1]
-	if e.Dispatch.Cancelled && in.Outcome != protocol.ReportFailed {
-		return nil, protocol.Errorf(protocol.ErrOperationConflict, "the dispatch %s failed when its job was cancelled, which is final; it needs no report", in.DispatchID)
-	}
-	if status := e.Dispatch.Status; status != protocol.DispatchStatus(in.Outcome) {
-		return nil, protocol.Errorf(protocol.ErrOperationConflict, "the dispatch %s was already reported %s, which is final; job.query shows where its task stands", in.DispatchID, status)
-	}
-	return e, nil
-}
-
-// Verdict is what the host reports for a worker that made no report.
-type Verdict struct {
-	Outcome protocol.TaskOutcome
-	// Why it failed, and the end of what it printed.
-	Why, Output string
-	// Brief, if set, stands for Why beside kept output, whose reader never sees the worker's settings.
-	Brief string
-	// Kept is the last part of its output, if its job keeps that.
-	Kept Kept
-}
-
-// ReportFor reports on a dispatch in its worker's stead, unless it has a report.
-func (s *Step) ReportFor(dispatchID string, v Verdict) (*Event, error) {
-	d, open := s.Dispatches[dispatchID]
-	if !open {
-		return nil, nil
-	}
-	why := shorten(v.Why, protocol.MaxLabelBytes)
-	v.Kept.Reason = cmp.Or(v.Brief, why)
-	e, err := s.newReport(d, v.Outcome, cmp.Or(v.Output, why), v.Kept)
-	if err != nil {
-		return nil, err
-	}
-	if e.ByHost = true; v.Output != "" && why != "" {
-		e.Subject += " (" + why + ")"
-	}
-	return e, nil
-}
-
-func (s *Step) newReport(d Dispatch, outcome protocol.TaskOutcome, summary string, kept Kept) (*Event, error) {
-	e := s.newSendEvent(TaskReported, protocol.Session{SessionID: d.Worker, Name: d.WorkerName}, summary)
-	d.Status, e.Dispatch = protocol.DispatchStatus(outcome), &d
-	switch task := s.Tasks[d.TaskID]; {
-	case outcome == protocol.ReportCompleted:
-		s.move(e, d.TaskID, protocol.TaskCompleted)
-		for _, id := range task.Dependents {
-			if s.Tasks[id].Waits == 1 {
-				e.Unblocked = append(e.Unblocked, id)
-			}
-		}
-		e.Job.count(protocol.TaskBlocked, -len(e.Unblocked))
-		e.Job.count(protocol.TaskReady, len(e.Unblocked))
-	case task.Attempts < s.Jobs[task.JobID].maxAttempts():
-		s.move(e, d.TaskID, protocol.TaskReady)
-	default:
-		s.move(e, d.TaskID, protocol.TaskFailed)
-		e.Stranded = s.waitingFor(task)
-	}
-	e.keep(kept)
-	coordinator, found, err := s.findAgent(e.Job.Coordinator)
-	if found && !e.Job.KeepOutput {
-		s.addReader(e, s.NewID(), coordinator, protocol.JobMailbox+e.Job.JobID)
-	}
-	return e, cmp.Or(err, s.addRemovals(e))
-}
-
-// waitingFor lists the open tasks that depend on one, directly or not.
-func (s *Step) waitingFor(task OpenTask) (ids []string) {
-	seen := map[string]bool{}
-	for queue := slices.Clone(task.Dependents); len(queue) > 0; queue = queue[1:] {
-		if dependent, open := s.Tasks[queue[0]]; open && !seen[queue[0]] {
-			seen[queue[0]] = true
-			ids, queue = append(ids, queue[0]), append(queue, dependent.Dependents...)
-		}
-	}
-	return ids
 }
