@@ -109,17 +109,7 @@ func (f *runFlags) run(ctx context.Context, self *credentials.Machine, out io.Wr
 	case f.join != "":
 		target, err = broker.Embedded(self, f.join)
 	default:
-		var server *broker.Server
-		if server, err = f.serve(self); err != nil {
-			return err
-		}
-		defer server.Close()
-		fmt.Fprintln(out, "listening on", server.Address())
-		if len(f.Offer)+len(f.Use) == 0 {
-			<-ctx.Done()
-			return nil
-		}
-		target, err = broker.Embedded(self, dialable(server.Address()))
+		return f.runWithServer(ctx, self, out)
 	}
 	if err != nil {
 		return err
@@ -133,15 +123,35 @@ func (f *runFlags) run(ctx context.Context, self *credentials.Machine, out io.Wr
 	return relay.Run(ctx, f.Options)
 }
 
-func (f *runFlags) serve(self *credentials.Machine) (*broker.Server, error) {
+func (f *runFlags) runWithServer(ctx context.Context, self *credentials.Machine, out io.Writer) error {
 	if f.store == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
-			return nil, fmt.Errorf("%w; give --store a directory for the server's messages", err)
+			return fmt.Errorf("%w; give --store a directory for the server's messages", err)
 		}
 		f.store = filepath.Join(cache, "runtime-host-relay", self.Group)
 	}
-	return broker.Serve(self, cmp.Or(f.listen, "127.0.0.1"), f.store, f.Log.Warnf)
+	server, err := broker.Listen(self, cmp.Or(f.listen, "127.0.0.1"), f.store, f.Log.Warnf)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "listening on", server.Address())
+	if len(f.Offer)+len(f.Use) == 0 {
+		return server.Run(ctx)
+	}
+	// Either ends the other, and the server outlasts the relay's last words.
+	relaying, stopRelay := context.WithCancel(ctx)
+	serving, stopServer := context.WithCancel(context.WithoutCancel(ctx))
+	served := make(chan error)
+	go func() {
+		err := server.Run(serving)
+		stopRelay()
+		served <- err
+	}()
+	f.join = dialable(server.Address())
+	err = f.run(relaying, self, out)
+	stopServer()
+	return cmp.Or(<-served, err)
 }
 
 // dialable turns an address that means all of this machine's into loopback.

@@ -229,7 +229,7 @@ func (m *machine) awaitUnread(agent string, n int) []protocol.Mail {
 	return page.Messages
 }
 
-func (m *machine) turns(session string) []protocol.Turn {
+func (m *machine) turns(session string) []protocol.ListedTurn {
 	snapshot := hosttest.Must(m.QuerySessionByName(hosttest.Context(m.t), session))(m.t)
 	return hosttest.Must(m.ListTurns(hosttest.Context(m.t), protocol.TurnListInput{SessionID: snapshot.Session.SessionID}))(m.t).Turns
 }

@@ -33,8 +33,8 @@ func newGroup(t *testing.T) (laptop, box2, box3 *credentials.Machine) {
 func quiet(string, ...any) {}
 
 func serve(t *testing.T, self *credentials.Machine) *Server {
-	s := hosttest.Must(Serve(self, "127.0.0.1:0", t.TempDir(), quiet))(t)
-	t.Cleanup(s.Close)
+	s := hosttest.Must(Listen(self, "127.0.0.1:0", t.TempDir(), quiet))(t)
+	t.Cleanup(func() { _ = s.Run(t.Context()) })
 	return s
 }
 

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,12 +33,15 @@ func WithPort(address string) string {
 
 // Server is the embedded NATS server. It wants TLS and credentials on loopback too, which a machine's other users can reach.
 type Server struct {
-	nats  *server.Server
-	store *flock.Flock
+	names
+	opts *server.Options
+	warn func(format string, args ...any)
+	lock *flock.Flock
+	nats *server.Server
 }
 
-// Serve starts a server for a machine's group, with its messages in the directory store.
-func Serve(self *credentials.Machine, address, store string, warn func(format string, args ...any)) (_ *Server, err error) {
+// Listen starts a server for a machine's group, with its messages in the directory store. [Server.Run] must follow.
+func Listen(self *credentials.Machine, address, store string, warn func(format string, args ...any)) (*Server, error) {
 	secure, err := self.ServerTLS()
 	if err != nil {
 		return nil, err
@@ -49,45 +53,80 @@ func Serve(self *credentials.Machine, address, store string, warn func(format st
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return nil, fmt.Errorf("%w; give --store a directory for the server's messages", err)
 	}
-	s := &Server{store: flock.New(filepath.Join(store, "lock"))}
-	if locked, err := s.store.TryLock(); err != nil {
+	s := &Server{names: names{self.Group}, warn: warn, lock: flock.New(filepath.Join(store, "lock"))}
+	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("another relay is running with the store %s; stop that one, or --join it", store)
 	}
-	opts := &server.Options{
-		ServerName: self.Name, Port: at.Port, NoSigs: true, JetStream: true, StoreDir: store, DisableJetStreamBanner: true,
-		JetStreamMaxStore: 2 * names{}.streamConfig().MaxBytes, MaxPayload: 4 << 20, PingInterval: pingInterval,
+	s.opts = &server.Options{
+		ServerName: self.Name, Port: cmp.Or(at.Port, server.RANDOM_PORT), NoSigs: true, PingInterval: pingInterval, MaxPayload: 4 << 20,
+		JetStream: true, StoreDir: store, JetStreamMaxStore: 2 * s.streamConfig().MaxBytes,
 		TLSConfig: secure, TLSVerify: true, TLSTimeout: connectTimeout.Seconds(), AuthTimeout: connectTimeout.Seconds(),
-		CustomClientAuthentication: admission{names{self.Group}},
+		CustomClientAuthentication: admission{s.names},
 	}
 	if at.IP != nil {
-		opts.Host = at.IP.String()
+		s.opts.Host = at.IP.String()
 	}
-	if at.Port == 0 {
-		opts.Port = server.RANDOM_PORT
+	if err := s.start(); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
 	}
-	if s.nats, err = server.NewServer(opts); err != nil {
-		return nil, errors.Join(err, s.store.Close())
+	s.opts.Port = s.nats.Addr().(*net.TCPAddr).Port
+	return s, nil
+}
+
+func (s *Server) start() (err error) {
+	if s.nats, err = server.NewServer(s.opts.Clone()); err != nil {
+		return err
 	}
-	log := &serverLog{warn: warn, fatal: make(chan error, 1)}
+	log := &serverLog{warn: s.warn, fatal: make(chan error, 1)}
 	s.nats.SetLogger(log, false, false)
 	s.nats.Start()
 	select {
 	case err = <-log.fatal:
 		err = fmt.Errorf("the server can't start: %w; choose another address with --listen, or another directory with --store", err)
 	default:
-		err = s.createStream(names{self.Group})
+		err = s.createStream()
 	}
 	if err != nil {
-		s.Close()
-		return nil, err
+		s.stop()
 	}
-	return s, nil
+	return err
+}
+
+func (s *Server) stop() {
+	s.nats.Shutdown()
+	s.nats.WaitForShutdown()
+}
+
+// messages is the part of the store that is JetStream's.
+func (s *Server) messages() string { return filepath.Join(s.opts.StoreDir, server.JetStreamStoreDir) }
+
+// Run serves until ctx ends. JetStream never recovers from a store that was deleted
+// or could not be written, so the server then starts again with an empty one.
+func (s *Server) Run(ctx context.Context) error {
+	defer s.lock.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			s.stop()
+			return nil
+		case <-time.After(retryPause):
+		}
+		_, err := os.Stat(s.messages())
+		if problem := s.nats.Healthz(nil).Error; err == nil && problem == "" {
+			continue
+		}
+		s.warn("the server's store is gone or damaged; starting again with an empty one, which loses nothing")
+		s.stop()
+		if err := cmp.Or(os.RemoveAll(s.messages()), s.start()); err != nil {
+			return err
+		}
+	}
 }
 
 // createStream is the server's job, since a machine that could shape the stream could read the others' messages.
-func (s *Server) createStream(n names) error {
+func (s *Server) createStream() error {
 	conn, err := nats.Connect("", nats.InProcessServer(s.nats), nats.Timeout(connectTimeout))
 	if err != nil {
 		return err
@@ -99,45 +138,15 @@ func (s *Server) createStream(n names) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	if _, err := js.CreateOrUpdateStream(ctx, n.streamConfig()); err != nil {
-		return fmt.Errorf("the server's store can't be used: %w; deleting %s loses nothing", err, filepath.Join(filepath.Dir(s.store.Path()), server.JetStreamStoreDir))
+	if _, err := js.CreateOrUpdateStream(ctx, s.streamConfig()); err != nil {
+		return fmt.Errorf("the server's store can't be used: %w; deleting %s loses nothing", err, s.messages())
 	}
 	return nil
 }
 
 // Address is where the server listens.
-func (s *Server) Address() string { return s.nats.Addr().String() }
-
-// Close ends the server.
-func (s *Server) Close() {
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
-	_ = s.store.Close()
-}
-
-// admission lets a machine write under its own name, and read what is for it.
-type admission struct{ names }
-
-func (a admission) Check(client server.ClientAuthentication) bool {
-	state := client.GetTLSConnectionState()
-	if state == nil {
-		_, overNetwork := client.RemoteAddress().(*net.TCPAddr)
-		return client.RemoteAddress() != nil && !overNetwork
-	}
-	if len(state.VerifiedChains) == 0 {
-		return false
-	}
-	machine := state.VerifiedChains[0][0].Subject.CommonName
-	consumer := a.stream() + "." + machine
-	client.RegisterUser(&server.User{Username: machine, Permissions: &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: []string{
-			a.signal("*", machine), a.post("*", machine, "*"),
-			"$JS.API.CONSUMER.CREATE." + consumer + "." + a.postsTo(machine), "$JS.API.CONSUMER.MSG.NEXT." + consumer,
-			"$JS.ACK." + consumer + ".>", "$JS.ACK.*.*." + consumer + ".>",
-		}},
-		Subscribe: &server.SubjectPermission{Allow: []string{a.signal(machine, "*"), a.inbox(machine) + ".>"}},
-	}})
-	return true
+func (s *Server) Address() string {
+	return net.JoinHostPort(cmp.Or(s.opts.Host, "0.0.0.0"), strconv.Itoa(s.opts.Port))
 }
 
 // serverLog passes on the server's complaints.
