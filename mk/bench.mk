@@ -3,7 +3,7 @@
 
 PUEUE := $(abspath .tools/pueue)
 
-bench: build
+bench: build build-relay
 	@command -v tsp >/dev/null || { [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y task-spooler; } || true
 	@$(call apt-install,tmux,tmux) || true
 	@command -v pueued >/dev/null || [ -x $(PUEUE)/bin/pueued ] || \

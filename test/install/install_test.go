@@ -34,6 +34,15 @@ func TestInstall(t *testing.T) {
 	binary := filepath.Join(unpacked.dir, archive, "runtime-host")
 	fromGit := publish(checkout)
 
+	t.Run("relay", func(t *testing.T) {
+		top := filepath.Dir(binary)
+		example := exec.Command(filepath.Join(top, "examples/machines/run.sh"))
+		example.Env = []string{"PATH=" + top + ":/usr/bin:/bin", "HOME=" + unpacked.dir}
+		if out, err := example.CombinedOutput(); err != nil || !strings.Contains(string(out), "3 of 3 tasks completed") {
+			t.Errorf("%v: %s", err, out)
+		}
+	})
+
 	t.Run("archive", func(t *testing.T) {
 		sums := read(t, dist, "SHA256SUMS")
 		files := append(glob(t, dist, "*.tar.gz"), glob(t, dist, "npm/*")...)

@@ -246,7 +246,7 @@ func (s *storm) audit() {
 		}
 		if d.Status == protocol.DispatchCompleted && d.Summary == d.WorkerName+"\n" {
 			completions[d.TaskID]++
-		} else if d.Status != protocol.DispatchFailed || strings.Contains(d.Summary, "not run") {
+		} else if d.Status != protocol.DispatchFailed || !d.Abandoned && !strings.Contains(d.Summary, "the host ended") {
 			t.Errorf("an attempt is %+v", d)
 		}
 	}

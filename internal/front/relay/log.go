@@ -47,13 +47,9 @@ func (l *Log) Warnf(format string, args ...any) {
 	}
 }
 
-// trouble logs an error of something that will be tried again.
+// trouble logs an error of something that will be tried again. That there is no host is for keepInTouch to say.
 func (r *relay) trouble(ctx context.Context, doing string, err error) {
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case errors.Is(err, client.ErrNoHost):
-		r.Log.Warnf("no host is running, so other machines find this one unreachable; 'runtime-host start' starts it")
-	default:
+	if err != nil && ctx.Err() == nil && !errors.Is(err, client.ErrNoHost) {
 		r.Log.Warnf("%s: %v", doing, err)
 	}
 }

@@ -97,8 +97,13 @@ func (r *relay) hear(from, root string, said presence) {
 func (r *relay) keepInTouch(ctx context.Context) {
 	tick := time.NewTicker(PresenceInterval)
 	defer tick.Stop()
-	for ctx.Err() == nil {
+	for sawHost := time.Now(); ctx.Err() == nil; {
 		offers, err := r.offers(ctx)
+		if !errors.Is(err, client.ErrNoHost) {
+			sawHost = time.Now()
+		} else if time.Since(sawHost) > 2*PresenceInterval { // so this is no crash
+			r.Log.Warnf("no host is running, so other machines find this one unreachable; 'runtime-host start' starts it")
+		}
 		r.trouble(ctx, "looking at the offered sessions", err)
 		for _, p := range r.peers {
 			if err == nil { // a relay with no host is as good as gone
@@ -147,9 +152,13 @@ func (r *relay) sessionNamed(ctx context.Context, name string) (protocol.Snapsho
 	return client.Do(ctx, r.host, protocol.OpSessionQuery, protocol.SessionQueryInput{Name: name, OmitQueue: true})
 }
 
-// offers maps the offered sessions that exist to why they can take no work now.
+// offers maps the offered sessions that exist to why they can take no work now. It fails if the host does not answer.
 func (r *relay) offers(ctx context.Context) (map[string]string, error) {
 	offers := map[string]string{}
+	if len(r.Offer) == 0 {
+		_, err := r.host.Status(ctx)
+		return offers, err
+	}
 	for _, name := range r.Offer {
 		worker, err := r.sessionNamed(ctx, name)
 		switch {

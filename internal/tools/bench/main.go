@@ -32,7 +32,7 @@ var benchmarks = []struct {
 	{"rest", memoryAtRest}, {"turns", memoryOfTurns}, {"memory", memoryAfterEvents}, {"line", longLine},
 	{"update", updatePause}, {"surviving", survivingOutput},
 	{"echo", keyEcho}, {"tracking", tracking}, {"fork", forkLong},
-	{"pool", pool}, {"editor", editorChunk},
+	{"pool", pool}, {"machines", machines}, {"editor", editorChunk},
 	{"history", longHistory}, {"runs", concurrentRuns},
 }
 

@@ -27,7 +27,7 @@ func readFiles(dir string, names ...string) ([]file, error) {
 				return err
 			}
 			content, err := fs.ReadFile(tree, name)
-			files = append(files, file{name, content, path.Dir(name) == "bin"})
+			files = append(files, file{name, content, path.Dir(name) == "bin" || path.Ext(name) == ".sh"})
 			return err
 		})
 		if err != nil {

@@ -20,6 +20,7 @@ import (
 
 const (
 	program      = "runtime-host"
+	relayProgram = "runtime-host-relay"
 	checksumFile = "SHA256SUMS"
 )
 
@@ -53,7 +54,7 @@ func run(out string, names []string) error {
 		return err
 	}
 	manual, err := readFiles(".", "README.md", "docs", "protocol/schema.json",
-		"examples/hello/main.go", "examples/hello-ts/hello.mts", "examples/coordinator/main.go") // which the docs link to
+		"examples/hello/main.go", "examples/hello-ts/hello.mts", "examples/coordinator/main.go", "examples/machines/run.sh") // which the docs link to
 	if err != nil {
 		return err
 	}
@@ -62,12 +63,16 @@ func run(out string, names []string) error {
 		return err
 	}
 	for _, p := range targets {
-		binary, err := build(p)
+		binary, err := build(program, p)
+		if err != nil {
+			return err
+		}
+		relay, err := build(relayProgram, p)
 		if err != nil {
 			return err
 		}
 		name := fmt.Sprintf("%s_%s_%s_%s", program, buildinfo.Version, p.os, p.arch)
-		if err := r.add(name+".tar.gz", name, append([]file{{program, binary, true}}, manual...)); err != nil {
+		if err := r.add(name+".tar.gz", name, append([]file{{program, binary, true}, {relayProgram, relay, true}}, manual...)); err != nil {
 			return err
 		}
 		if err := r.add(tarballName(p.npmName()), "package", platformPackage(p, binary)); err != nil {
@@ -95,7 +100,7 @@ func choose(names []string) ([]platform, error) {
 	return chosen, nil
 }
 
-func build(p platform) ([]byte, error) {
+func build(program string, p platform) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "dist")
 	if err != nil {
 		return nil, err

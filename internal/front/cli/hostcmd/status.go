@@ -28,6 +28,8 @@ type hostReport struct {
 	Busy []protocol.Summary `json:"busy"`
 	// Asking lists those that wait for an answer, which one may between turns too.
 	Asking []protocol.Summary `json:"asking,omitzero"`
+	// Unavailable lists the external sessions that can take no work, such as the workers of a machine that is unreachable.
+	Unavailable []protocol.Summary `json:"unavailable,omitzero"`
 	// Survivors lists, with no host, the sessions whose processes have outlived the last one.
 	Survivors []source.Survivor `json:"survivors,omitzero"`
 	troubles
@@ -91,6 +93,11 @@ func status(ctx context.Context, a *app.App, archived bool) error {
 	if !archived { // but a schedule goes on in an archived session
 		summaries = slices.DeleteFunc(summaries, func(s protocol.Summary) bool { return s.Session.Archived && !source.HasLaterWork(s) })
 	}
+	for _, s := range summaries {
+		if s.Session.Unavailable != "" {
+			report.Unavailable = append(report.Unavailable, s)
+		}
+	}
 	total := len(summaries)
 	report.Busy = append(report.Busy, slices.DeleteFunc(summaries, func(s protocol.Summary) bool { return !source.HasWork(s) && !source.HasLaterWork(s) })...)
 	if err := a.PrintResult(report, "%s", headline); err != nil || a.JSON {
@@ -102,7 +109,7 @@ func status(ctx context.Context, a *app.App, archived bool) error {
 	if err := printTroubles(a, report.troubles, report.HostStatus); err != nil {
 		return err
 	}
-	if err := printSurvivors(a, report.Survivors); err != nil {
+	if err := cmp.Or(printUnavailable(a, report.Unavailable), printSurvivors(a, report.Survivors)); err != nil {
 		return err
 	}
 	source.NoteStalled(a, src, report.Busy...)

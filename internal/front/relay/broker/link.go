@@ -33,6 +33,8 @@ type Link struct {
 	warn   func(format string, args ...any)
 	// lost says that the server may have lost this machine's consumer.
 	lost chan struct{}
+	// requests has the cancel function of each that is under way, by its context.
+	requests sync.Map
 }
 
 // Connect fails at once if the server can't be reached or used.
@@ -43,7 +45,12 @@ func Connect(ctx context.Context, self *credentials.Machine, target Target, warn
 		nats.PingInterval(pingInterval), nats.FlusherTimeout(3 * pingInterval), nats.NoCallbacksAfterClientClose(),
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
 		nats.ReconnectWait(retryPause / 4), nats.ReconnectJitter(retryPause/4, retryPause/4),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { warn("lost the connection to %s (%v); trying again", target, err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			warn("lost the connection to %s (%v); trying again", target, err)
+			for _, cancel := range l.requests.Range {
+				cancel.(context.CancelFunc)()
+			}
+		}),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { warn("%v", target.explain(err)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { warn("%s says: %v", target, err) }),
 		nats.ReconnectHandler(func(*nats.Conn) {
@@ -71,9 +78,19 @@ func (l *Link) noteLoss() {
 	}
 }
 
+// request bounds the wait for the server's answer, which won't come on another connection.
+func (l *Link) request(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(ctx, 3*pingInterval)
+	l.requests.Store(ctx, cancel)
+	return ctx, func() {
+		l.requests.Delete(ctx)
+		cancel()
+	}
+}
+
 // consumer makes what the server lacks of this machine's consumer and of the stream.
 func (l *Link) consumer(ctx context.Context) (jetstream.Consumer, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	ctx, cancel := l.request(ctx)
 	defer cancel()
 	config := jetstream.ConsumerConfig{
 		Durable: l.self.Name, FilterSubject: l.postsTo(l.self.Name), AckWait: 10 * time.Second, InactiveThreshold: 24 * time.Hour,
@@ -107,11 +124,11 @@ func (l *Link) Signal(to string, body []byte) {
 func (l *Link) Post(ctx context.Context, to, slot string, body []byte) bool {
 	data, err := msgpack.Marshal(l.self.Sign(to, body))
 	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		ctx, cancel := l.request(ctx)
 		defer cancel()
 		_, err = l.js.Publish(ctx, l.post(to, l.self.Name, slot), data)
 	}
-	if err != nil && ctx.Err() == nil && l.conn.IsConnected() {
+	if err != nil && !errors.Is(err, context.Canceled) && l.conn.IsConnected() {
 		l.warn("%s did not take a message (%v); trying again", l.target, err)
 		l.noteLoss()
 	}
@@ -145,7 +162,7 @@ func (l *Link) Receive(ctx context.Context, handle Handler) error {
 			})
 		})
 		if err != nil && ctx.Err() == nil {
-			if l.conn.IsConnected() {
+			if l.conn.IsConnected() && !errors.Is(err, context.Canceled) {
 				l.warn("%v", err)
 			}
 			select {
