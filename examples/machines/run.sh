@@ -42,6 +42,7 @@ done
 
 # From here on, nothing differs from a job with local workers.
 export RUNTIME_HOST_ROOT="$dir/laptop"
+runtime-host session create me --backend external >/dev/null
 runtime-host job create --id demo --as me >/dev/null
 # shellcheck disable=SC2016 # the worker's shell expands these
 {

@@ -234,10 +234,8 @@ func TestTheExample(t *testing.T) {
 	t.Parallel()
 	example := exec.Command("../../examples/machines/run.sh")
 	example.Env = append(os.Environ(), pathWithBinaries(t), "TMPDIR="+hosttest.TempDir(t))
-	out, err := example.Output()
-	if err != nil {
-		t.Fatalf("%v: %s%s", err, out, err.(*exec.ExitError).Stderr)
-	}
+	example.Stderr = t.Output()
+	out := hosttest.Must(example.Output())(t)
 	wantText(t, string(out), "3 of 3 tasks completed", "built on box2", "linted on box3")
 	if page := hosttest.Must(os.ReadFile("../../docs/guides/machines.md"))(t); !strings.Contains(string(page), string(out)) {
 		t.Errorf("the manual shows other output than:\n%s", out)

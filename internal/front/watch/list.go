@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -136,7 +135,7 @@ func state(s *protocol.Summary) span {
 	case s.Session.State == protocol.StateAborted:
 		return span{faint, "aborted"}
 	case s.Session.Unavailable != "":
-		return span{yellow, termtext.Excerpt(s.Session.Unavailable, len("unreachable"))}
+		return span{yellow, "away"}
 	case isOn(turn) && turn.AbortSource != "":
 		return span{yellow, "stopping"}
 	case rank(s) == rankWaiting:

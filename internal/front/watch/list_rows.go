@@ -27,6 +27,8 @@ func about(s *protocol.Summary, width int) (spans []span) {
 		spans = append(spans, span{yellow, oneLine("for " + turntext.Awaited(s.Turn.WaitingFor) + " › " + s.Running)})
 	} else if s.Running != "" {
 		spans = append(spans, span{plain, "› " + oneLine(s.Running)})
+	} else if s.Session.Unavailable != "" {
+		spans = append(spans, span{yellow, oneLine(s.Session.Unavailable)})
 	} else if !s.PausedUntil.IsZero() {
 		spans = append(spans, span{yellow, "until " + turntext.Moment(s.PausedUntil)})
 	} else if !s.NextAt.IsZero() {

@@ -30,6 +30,16 @@ func TestListSaysWhatSessionsDo(t *testing.T) {
 	term.see(`1 of 4 sessions`, `^▸ busy`)
 }
 
+func TestListSaysWhyAWorkerIsAway(t *testing.T) {
+	r := newRig(t)
+	worker := hosttest.Must(r.Client().CreateSession(t.Context(), protocol.SessionCreateInput{Name: "box2/builder", Backend: &protocol.Backend{Kind: protocol.BackendExternal}}))(t)
+	r.update(protocol.SessionUpdateInput{SessionID: worker.SessionID, Unavailable: new("unreachable")})
+	term := r.watch()
+	term.see(`box2/builder .* away .* unreachable`)
+	r.update(protocol.SessionUpdateInput{SessionID: worker.SessionID, Unavailable: new("")})
+	term.see(`box2/builder .* idle`, `!unreachable`)
+}
+
 func TestArchivedSessionsAreHidden(t *testing.T) {
 	r := newRig(t)
 	old, current := r.shell("old"), r.shell("current")

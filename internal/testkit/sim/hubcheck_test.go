@@ -204,7 +204,7 @@ func (p *hubWorkload) checkReports(log []hubLine, at checkTime) {
 			if due && d.Spec != "" && p.isPaused(d.Worker) {
 				due = !p.fateOf(d.Worker, d.Spec).live
 			}
-			due = due || at == afterAllWork && !d.ExpiresAt.IsZero() && d.ExpiresAt.Before(w.clock.now.Add(-time.Minute))
+			due = due || at == afterAllWork && !d.ExpiresAt.IsZero() && d.ExpiresAt.Before(w.now.Add(-time.Minute))
 			if n := reports[d.DispatchID]; n > 1 || n == 0 && due {
 				w.failf("the dispatch %s to %s has %d reports", d.DispatchID, d.Worker, n)
 			}
