@@ -23,6 +23,7 @@ export const effects = new Map<string, "withdraws" | "needsWork">([
   ["session.revive", "needsWork"],
   ["session.spawn", "needsWork"],
   ["session.update", "withdraws"],
+  ["task.abandon", "withdraws"],
   ["task.create", "needsWork"],
   ["task.dispatch", "needsWork"],
   ["task.report", "withdraws"],
