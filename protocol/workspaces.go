@@ -115,9 +115,11 @@ type TurnRedoInput struct {
 // UndoResult lists the paths that an undo or a redo wrote or deleted.
 type UndoResult struct {
 	Restored []string `json:"restored"`
+	// Deleted repeats those of them where a file was deleted.
+	Deleted []string `json:"deleted,omitzero"`
 	// Skipped are left as they are: the turn changed them but no record has them, or someone else did while this was under way.
 	Skipped []SkippedFile `json:"skipped,omitzero"`
-	// Omitted counts the paths past [MaxListedPaths], which neither list has.
+	// Omitted counts the paths past [MaxListedPaths], which no list has.
 	Omitted int `json:"omitted,omitzero"`
 }
 

@@ -47,7 +47,16 @@ func Undo(b *protocol.UndoFinished) string {
 	if b.Failure != "" {
 		text = "partly " + text
 	}
-	text += ": " + files(len(b.Restored)+b.Omitted) + " restored"
+	switch all, deleted := len(b.Restored)+b.Omitted, len(b.Deleted); {
+	case b.Omitted > 0:
+		text += ": " + files(all) + " restored or deleted"
+	case deleted == 0:
+		text += ": " + files(all) + " restored"
+	case deleted == all:
+		text += ": " + files(all) + " deleted"
+	default:
+		text += fmt.Sprintf(": %s restored, %d deleted", files(all-deleted), deleted)
+	}
 	if n := len(b.Skipped); n > 0 {
 		text += fmt.Sprintf(", %d skipped", n)
 	}

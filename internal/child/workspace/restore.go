@@ -153,7 +153,9 @@ func (r *restorer) result(changes []change) protocol.UndoResult {
 			case len(result.Restored)+len(result.Skipped) == protocol.MaxListedPaths:
 				result.Omitted++
 			case done:
-				result.Restored = append(result.Restored, shown(c.path))
+				if result.Restored = append(result.Restored, shown(c.path)); !c.to.kind.hasContent() {
+					result.Deleted = append(result.Deleted, shown(c.path))
+				}
 			default:
 				result.Skipped = append(result.Skipped, protocol.SkippedFile{Path: shown(c.path), Reason: "changed by someone else meanwhile"})
 			}

@@ -117,6 +117,7 @@ func (r Restored) Decide(s *Step) {
 	undo, result := s.State.Undos.Current, r.Result
 	result.Omitted += max(len(result.Restored)-protocol.MaxListedPaths, 0) + max(len(result.Skipped)-protocol.MaxListedPaths, 0)
 	result.Restored = append([]string{}, result.Restored[:min(len(result.Restored), protocol.MaxListedPaths)]...)
+	result.Deleted = result.Deleted[:min(len(result.Deleted), protocol.MaxListedPaths)]
 	result.Skipped = result.Skipped[:min(len(result.Skipped), protocol.MaxListedPaths)]
 	s.emit(&protocol.UndoFinished{UndoID: undo.UndoID, TurnID: undo.TurnID, Redo: undo.Redo, UndoResult: result, Failure: r.Failure})
 }

@@ -3059,9 +3059,11 @@ export interface UndoFinishedEvent {
   turnId: string;
   redo?: boolean;
   restored: string[];
+  /** `deleted` repeats those of them where a file was deleted. */
+  deleted?: string[];
   /** `skipped` are left as they are: the turn changed them but no record has them, or someone else did while this was under way. */
   skipped?: SkippedFile[];
-  /** `omitted` counts the paths past MaxListedPaths, which neither list has. */
+  /** `omitted` counts the paths past MaxListedPaths, which no list has. */
   omitted?: number;
   /** `failure` says what kept it from writing the rest. */
   failure?: string;
@@ -3070,9 +3072,11 @@ export interface UndoFinishedEvent {
 /** UndoResult lists the paths that an undo or a redo wrote or deleted. */
 export interface UndoResult {
   restored: string[];
+  /** `deleted` repeats those of them where a file was deleted. */
+  deleted?: string[];
   /** `skipped` are left as they are: the turn changed them but no record has them, or someone else did while this was under way. */
   skipped?: SkippedFile[];
-  /** `omitted` counts the paths past MaxListedPaths, which neither list has. */
+  /** `omitted` counts the paths past MaxListedPaths, which no list has. */
   omitted?: number;
 }
 

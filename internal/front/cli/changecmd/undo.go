@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
@@ -137,7 +138,11 @@ func (c *choice) report(r restoration, what string) error {
 		return c.PrintJSON(r)
 	}
 	for _, path := range r.Restored {
-		if err := c.Printf("restored %s", path); err != nil {
+		did := "restored"
+		if slices.Contains(r.Deleted, path) {
+			did = "deleted"
+		}
+		if err := c.Printf("%s %s", did, path); err != nil {
 			return err
 		}
 	}
