@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
@@ -16,8 +15,8 @@ import (
 	"github.com/runtimehost/runtime-host/storage"
 )
 
-// Past finds a session's events by key, as a host does: it reads on from the checkpoint and the
-// index, or without them from the first line. So, like a host, it meets old damage only where it reads.
+// Past finds a session's events by key, as a host does. It reads on from the checkpoint and
+// the index where those can be trusted, and else from the first line.
 type Past struct {
 	// State is the session's as of the last CatchUp.
 	State *session.State
@@ -27,12 +26,12 @@ type Past struct {
 	next  storage.Position
 }
 
-// Past has read nothing but the checkpoint until [Past.CatchUp].
+// Past is as of the checkpoint until [Past.CatchUp].
 func (l Log) Past() *Past {
-	p := &Past{State: new(session.State), log: l}
-	var state []byte
-	var err error
-	if state, p.index, p.next, err = journal.ReadIndex(l.dir()); err != nil || json.Unmarshal(state, p.State) != nil {
+	p := &Past{log: l}
+	p.State, p.next = l.restore()
+	_, ids, next, err := journal.ReadIndex(l.dir())
+	if p.index = ids; err != nil || next != p.next {
 		p.rewind()
 	}
 	return p

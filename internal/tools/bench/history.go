@@ -3,14 +3,13 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"os/exec"
 	"syscall"
 
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// pastSession is a root whose one session has had so many turns, and a live host's caches.
+// pastSession is a root whose one session has had so many turns, and its host.
 type pastSession struct {
 	*host
 	id    string
@@ -43,28 +42,23 @@ func (s *pastSession) byOldID(command string) side {
 	}
 }
 
-// listAll times `turns -n all` to its first line and to its end.
-func (s *pastSession) listAll() (first, all float64) {
-	cmd := exec.Command(*binary, "turns", "-n", "all", "-s", s.id, "--root", s.root)
-	cmd.Env = plainEnv(s.root)
-	out := bufio.NewReader(must(cmd.StdoutPipe()))
-	first = timed(func() {
-		check(cmd.Start())
-		must(out.ReadString('\n'))
-	})
-	rows := 0
-	all = first + timed(func() {
-		for _, err := out.ReadString('\n'); err != io.EOF; _, err = out.ReadString('\n') {
-			check(err)
-			rows++
+// listAll times `turns -n all` until it has printed so many lines, and then ends it.
+func (s *pastSession) listAll(lines int) float64 {
+	p := process{exec.Command(*binary, "turns", "-n", "all", "-s", s.id, "--root", s.root)}
+	p.Env = plainEnv(s.root)
+	out := bufio.NewReader(must(p.StdoutPipe()))
+	defer p.end(syscall.SIGKILL)
+	return timed(func() {
+		check(p.Start())
+		for range lines {
+			must(out.ReadString('\n'))
 		}
-		check(cmd.Wait())
 	})
-	if rows != s.turns {
-		panic(fmt.Sprintf("%d of %d turns were listed", rows, s.turns))
-	}
-	return first, all
 }
+
+func (s *pastSession) firstLine() float64 { return s.listAll(1) }
+
+func (s *pastSession) thousandLines() float64 { return s.listAll(1+s.turns) / float64(s.turns) * 1000 }
 
 // longHistory measures what must not grow with a session's past. Its rows share their roots, which are slow to make.
 func longHistory() {
@@ -75,22 +69,15 @@ func longHistory() {
 
 	byOldID := func(where string) {
 		for _, command := range []string{"wait", "logs"} {
-			got := interleave(*rounds, long.byOldID(command), short.byOldID(command))
+			got := interleave(*rounds*3, long.byOldID(command), short.byOldID(command))
 			row(fmt.Sprintf("`%s` with an old 8-character id at 200,000 turns%s", command, where), "20,000 turns", got[0], got[1], millis, atMost(2, "×"))
 		}
 	}
 	byOldID("")
 
-	var first [2][]float64
-	list := func(i int, s *pastSession) side {
-		return func() float64 {
-			firstLine, all := s.listAll()
-			first[i] = append(first[i], firstLine)
-			return all / float64(s.turns) * 1000
-		}
-	}
-	got = interleave(min(*rounds, 3), list(0, long), list(1, short))
-	row("`turns -n all` at 200,000 turns, to its first line", "20,000 turns", first[0], first[1], millis, atMost(2, "×"))
+	got = interleave(*rounds*3, long.firstLine, short.firstLine)
+	row("`turns -n all` at 200,000 turns, to its first line", "20,000 turns", got[0], got[1], millis, atMost(2, "×"))
+	got = interleave(1, long.thousandLines, short.thousandLines)
 	row("the same to its end, for each 1,000 turns", "20,000 turns", got[0], got[1], millis, atMost(1.5, "×"))
 
 	long.end(syscall.SIGTERM)

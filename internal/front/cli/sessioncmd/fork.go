@@ -121,8 +121,12 @@ func (f *sessionFork) findTurn(ctx context.Context, c *client.Client, from proto
 	if !errors.Is(notOwn, protocol.ErrNotFound) {
 		return "", notOwn
 	}
+	firstOwn, err := source.FirstTurnID(ctx, source.Host{Client: c}, from.SessionID)
+	if err != nil {
+		return "", err
+	}
 	var ids []string
-	for in := (protocol.ConversationReadInput{SessionID: from.SessionID, Limit: 200}); ; {
+	for in := (protocol.ConversationReadInput{SessionID: from.SessionID, BeforeTurnID: firstOwn, Limit: 200}); ; {
 		page, err := client.Do(ctx, c, protocol.OpConversationRead, in)
 		if err != nil {
 			return "", err

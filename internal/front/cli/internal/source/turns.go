@@ -31,6 +31,22 @@ func LastTurns(ctx context.Context, src Source, sessionID string, n int) ([]prot
 	return turns, nil
 }
 
+// FirstTurnID is empty for a session that has had no turn of its own.
+func FirstTurnID(ctx context.Context, src Source, sessionID string) (string, error) {
+	for in := (protocol.SessionEventsInput{SessionID: sessionID, Limit: 256}); ; {
+		page, err := src.Events(ctx, in)
+		for _, event := range page.Events {
+			if admitted, ok := event.Body.(*protocol.TurnAdmitted); ok {
+				return admitted.TurnID, nil
+			}
+			in.AfterSeq = event.Seq
+		}
+		if err != nil || !page.More {
+			return "", err
+		}
+	}
+}
+
 // TurnWithMessage is a turn and the message that started it.
 type TurnWithMessage struct {
 	protocol.ListedTurn
