@@ -60,7 +60,7 @@ func (c *Client) Lend(ctx context.Context, sessionID string, wait func(context.C
 // enclosingTurn names the turn of the client's root that runs this program, if the host can lend its slot.
 func (c *Client) enclosingTurn(ctx context.Context) (turn protocol.TurnLendInput, inside bool) {
 	turn.SessionID, turn.TurnID = c.opts.enclosingSession(), os.Getenv(protocol.EnvTurnID)
-	if turn.SessionID == "" || !slices.Contains(c.Host().Features, protocol.FeatureRunOptions) {
+	if turn.SessionID == "" || !slices.Contains(c.Host().Features, protocol.FeatureScheduling) {
 		return turn, false
 	}
 	if turn.TurnID == "" { // a resident agent's environment outlasts its turns

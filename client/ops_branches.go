@@ -22,8 +22,8 @@ func (c *Client) DiscardSession(ctx context.Context, sessionID string) error {
 	return err
 }
 
-// TurnChanges returns what a turn did to the files, in a session that tracks changes.
-func (c *Client) TurnChanges(ctx context.Context, sessionID, turnID string) (protocol.TurnChangesResult, error) {
+// ReadTurnChanges returns what a turn did to the files, in a session that tracks changes.
+func (c *Client) ReadTurnChanges(ctx context.Context, sessionID, turnID string) (protocol.TurnChangesResult, error) {
 	return Do(ctx, c, protocol.OpTurnChanges, protocol.TurnInput{SessionID: sessionID, TurnID: turnID})
 }
 

@@ -80,8 +80,8 @@ func (o ConfigOption) Offered() []string {
 	return values
 }
 
-// FindOption returns the option with an id, if it takes the value. Otherwise the error lists what is on offer.
-func FindOption(options []ConfigOption, id, value string) (ConfigOption, error) {
+// FindConfigOption returns the option with an id, if it takes the value. Otherwise the error lists what is on offer.
+func FindConfigOption(options []ConfigOption, id, value string) (ConfigOption, error) {
 	list := func(words []string) string { return utf8cut.Clip(strings.Join(words, ", "), 2000) }
 	var ids []string
 	for _, option := range options {

@@ -21,7 +21,7 @@ const (
 	FeatureRestart   = "restart"   // host.restart
 	// FeatureConversation is conversation.read, blobs, questions, config options, and the later fields of session.update.
 	FeatureConversation = "conversation"
-	// FeatureRunOptions is a message's umask and mergeStreams, queue.pause's holdTurn, and turn.lend.
+	// FeatureRunOptions is how a command runs: a message's umask, mergeStreams and stdinBlobId, and a session's shell.
 	FeatureRunOptions = "run-options"
 	FeatureSurvival   = "survival" // surviveMs, and a host.restart that waits for no turn
 	FeatureTerminals  = "terminals"
@@ -30,10 +30,8 @@ const (
 	FeatureBranches = "branches" // session.fork, backend.conversations, and conversationId
 	// FeatureWorkspaces is worktrees, trackChanges, turn.changes, turn.undo and turn.redo. They need git where the host runs.
 	FeatureWorkspaces = "workspaces"
-	// FeatureScheduling is notBefore, onlyAfter, until, timeoutMs, turn.retry, schedules, and a job's workers.
+	// FeatureScheduling is when a turn runs: notBefore, onlyAfter, timeoutMs, a pause's until and holdTurn, turn.retry, turn.lend, schedules, and a job's workers.
 	FeatureScheduling = "scheduling"
-	FeatureStdin      = "stdin"     // a message's stdinBlobId
-	FeatureShell      = "shell"     // the choice of a session's shell
 	FeatureTurnFind   = "turn-find" // turn.find
 	// FeatureRemoteWorkers is task.abandon, attemptTimeoutMs, a session's unavailable, a mail's hop and a report's worker.
 	FeatureRemoteWorkers = "remote-workers"

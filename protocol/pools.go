@@ -74,8 +74,8 @@ type JobOutputInput struct {
 	WaitMs int64 `json:"waitMs,omitzero"`
 }
 
-// OutputEnd is the cursor after all of a job's output.
-const OutputEnd = "end"
+// JobOutputEnd is the cursor after all of a job's output.
+const JobOutputEnd = "end"
 
 // JobOutputResult has attempts in the order in which they ended, and the parts of each in a row.
 type JobOutputResult struct {

@@ -139,9 +139,9 @@ func (a Ancestry) Read(place Place, limits conversation.Limits) (turn protocol.C
 			return false
 		}
 		fold.Apply(e)
-		return !fold.Settled(place.TurnID) || len(fold.OpenInteractions(place.TurnID)) > 0
+		return !fold.Settled(place.TurnID) || len(fold.OpenInteractionIDs(place.TurnID)) > 0
 	})
-	for _, id := range fold.OpenInteractions(place.TurnID) { // nobody can answer them here
+	for _, id := range fold.OpenInteractionIDs(place.TurnID) { // nobody can answer them here
 		closed := protocol.InteractionClosed{InteractionID: id, Outcome: protocol.InteractionCancelled}
 		fold.Apply(protocol.Event{EventHeader: protocol.EventHeader{Seq: fold.Seq() + 1}, Body: &protocol.LateInteractionClosed{InteractionClosed: closed}})
 	}

@@ -123,8 +123,8 @@ func (f *Fold) Bytes(turnID string) int {
 	return 0
 }
 
-// OpenInteractions lists the ids of a turn's questions and requests that have no outcome yet.
-func (f *Fold) OpenInteractions(turnID string) []string {
+// OpenInteractionIDs lists a turn's questions and requests that have no outcome yet.
+func (f *Fold) OpenInteractionIDs(turnID string) []string {
 	if t := f.find(turnID); t != nil {
 		return slices.Sorted(maps.Keys(t.open))
 	}

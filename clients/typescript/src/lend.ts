@@ -1,7 +1,7 @@
 // Waiting for another session's work from inside a turn.
 
 import { hasCode } from "./errors.js";
-import { ENV_TURN_ID, FEATURE_RUN_OPTIONS } from "./generated/constants.js";
+import { ENV_TURN_ID, FEATURE_SCHEDULING } from "./generated/constants.js";
 import type { Snapshot, Turn, TurnLendInput, TurnLendResult } from "./generated/types.js";
 import type { Link } from "./link.js";
 import { Start } from "./local.js";
@@ -35,7 +35,7 @@ class Loan extends Stream<never> {
 /** See `Client.lend`. */
 export async function lend<T>(link: Link, toSessionId: string, wait: (signal: AbortSignal | undefined) => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   const sessionId = link.local && enclosingSession(link.local.path);
-  if (!sessionId || !link.latest.host.features.includes(FEATURE_RUN_OPTIONS)) return wait(signal);
+  if (!sessionId || !link.latest.host.features.includes(FEATURE_SCHEDULING)) return wait(signal);
   const turnId = process.env[ENV_TURN_ID] || (await currentTurn(link, sessionId, signal));
   if (!turnId) return wait(signal);
 

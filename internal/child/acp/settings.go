@@ -168,7 +168,7 @@ func (a *agent) configure(config protocol.Config) error {
 	}
 	for _, id := range ids {
 		chosen := config.Get(id)
-		option, err := protocol.FindOption(a.settings.options, id, chosen)
+		option, err := protocol.FindConfigOption(a.settings.options, id, chosen)
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func (s *server) setConfigOption(r *request) error {
 		return err
 	}
 	options, config := optionsOffered(agentOf(now)), protocol.Config{in.ConfigID: in.Value}
-	if _, err := protocol.FindOption(options, in.ConfigID, config.Get(in.ConfigID)); err != nil {
+	if _, err := protocol.FindConfigOption(options, in.ConfigID, config.Get(in.ConfigID)); err != nil {
 		return invalid("%v", err)
 	}
 	update := protocol.SessionUpdateInput{Config: config}

@@ -158,7 +158,7 @@ func (m *model) pauseOrResume() tea.Cmd {
 	case !m.hasSession():
 		return nil
 	case m.session.snapshot.Queue.PausedBy == "":
-		holdTurn := slices.Contains(m.host.accepted.Features, protocol.FeatureRunOptions)
+		holdTurn := slices.Contains(m.host.accepted.Features, protocol.FeatureScheduling)
 		return request(m, inOrder, (*client.Client).PauseQueue, protocol.QueuePauseInput{SessionID: id, HoldTurn: holdTurn}, report[protocol.QueueResult](m, "", "Not paused"))
 	default:
 		return request(m, inOrder, (*client.Client).ResumeQueue, protocol.QueueResumeInput{SessionID: id}, report[protocol.QueueResult](m, "Resumed.", "Not resumed"))

@@ -83,7 +83,7 @@ func (m *model) showDiff(turns []protocol.ListedTurn, at int) tea.Cmd {
 	}
 	p := m.showWhileReading(title, &diffView{turns: turns, at: at})
 	read := func(c *client.Client, ctx context.Context, turn protocol.Turn) (protocol.TurnChangesResult, error) {
-		return c.TurnChanges(ctx, turn.SessionID, turn.TurnID)
+		return c.ReadTurnChanges(ctx, turn.SessionID, turn.TurnID)
 	}
 	cmd := request(m, slow, read, turn, func(changes protocol.TurnChangesResult, err error) tea.Cmd {
 		if p.diff.shown = err == nil; err != nil {

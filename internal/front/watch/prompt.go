@@ -304,7 +304,7 @@ func (m *model) create(p *prompt) tea.Cmd {
 	if !slices.Contains(m.host.accepted.Features, protocol.FeatureSurvival) {
 		in.SurviveMs = 0 // it is only a default
 	}
-	if in.Backend != nil && in.Backend.Shell != "" && !slices.Contains(m.host.accepted.Features, protocol.FeatureShell) {
+	if in.Backend != nil && in.Backend.Shell != "" && !slices.Contains(m.host.accepted.Features, protocol.FeatureRunOptions) {
 		in.Backend = nil // likewise
 	}
 	// Someone is here to answer.

@@ -195,7 +195,7 @@ func (d *daemon) wire() {
 			Features: []string{
 				protocol.FeatureCore, protocol.FeatureAgents, protocol.FeatureHub, protocol.FeatureSummaries, protocol.FeatureRestart,
 				protocol.FeatureConversation, protocol.FeatureRunOptions, protocol.FeatureSurvival, protocol.FeatureTerminals, protocol.FeaturePaging,
-				protocol.FeatureBranches, protocol.FeatureWorkspaces, protocol.FeatureScheduling, protocol.FeatureStdin, protocol.FeatureShell,
+				protocol.FeatureBranches, protocol.FeatureWorkspaces, protocol.FeatureScheduling,
 				protocol.FeatureTurnFind,
 				protocol.FeatureRemoteWorkers,
 			},

@@ -131,7 +131,7 @@ func (c *conversationReader) closeLateQuestions(fold *conversation.Fold, turnID 
 		return nil
 	}
 	var ends []protocol.Event
-	for _, id := range fold.OpenInteractions(turnID) {
+	for _, id := range fold.OpenInteractionIDs(turnID) {
 		found, err := read(c.r, func() ([]protocol.Event, error) { return c.r.journal.FindDurable(session.InteractionKey(id)) })
 		if err != nil {
 			return err

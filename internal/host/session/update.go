@@ -147,7 +147,7 @@ func (s *Step) checkAgentOptions(in *protocol.SessionUpdateInput, updated protoc
 		return nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(in.Config)) {
-		if _, err := protocol.FindOption(agent.Options, id, in.Config.Get(id)); err != nil && in.Config.Get(id) != "" {
+		if _, err := protocol.FindConfigOption(agent.Options, id, in.Config.Get(id)); err != nil && in.Config.Get(id) != "" {
 			return protocol.Errorf(protocol.ErrInvalidRequest, "%v", err)
 		}
 	}

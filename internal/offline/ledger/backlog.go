@@ -69,7 +69,7 @@ func (b *backlog) release(all bool) error {
 	for len(b.turns) > 0 {
 		t := b.turns[0]
 		forgotten := b.fold.Bytes(t.id) == 0
-		final := all || forgotten || b.fold.Settled(t.id) && len(b.fold.OpenInteractions(t.id)) == 0
+		final := all || forgotten || b.fold.Settled(t.id) && len(b.fold.OpenInteractionIDs(t.id)) == 0
 		holdsUpNext := len(b.turns) > 1 && b.overdue(b.turns[1].begun)
 		if b.releaseTurn(t, final || holdsUpNext); !final && !holdsUpNext {
 			break

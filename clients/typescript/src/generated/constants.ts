@@ -27,14 +27,10 @@ export const FEATURE_PAGING = "paging";
 export const FEATURE_REMOTE_WORKERS = "remote-workers";
 /** host.restart */
 export const FEATURE_RESTART = "restart";
-/** FeatureRunOptions is a message's umask and mergeStreams, queue.pause's holdTurn, and turn.lend. */
+/** FeatureRunOptions is how a command runs: a message's umask, mergeStreams and stdinBlobId, and a session's shell. */
 export const FEATURE_RUN_OPTIONS = "run-options";
-/** FeatureScheduling is notBefore, onlyAfter, until, timeoutMs, turn.retry, schedules, and a job's workers. */
+/** FeatureScheduling is when a turn runs: notBefore, onlyAfter, timeoutMs, a pause's until and holdTurn, turn.retry, turn.lend, schedules, and a job's workers. */
 export const FEATURE_SCHEDULING = "scheduling";
-/** the choice of a session's shell */
-export const FEATURE_SHELL = "shell";
-/** a message's stdinBlobId */
-export const FEATURE_STDIN = "stdin";
 /** host.subscribe */
 export const FEATURE_SUMMARIES = "summaries";
 /** surviveMs, and a host.restart that waits for no turn */
@@ -47,6 +43,7 @@ export const FEATURE_WORKSPACES = "workspaces";
 export const INTERACTION_PERMISSION = "permission";
 export const INTERACTION_QUESTION = "question";
 export const JOB_MAILBOX = "job:";
+export const JOB_OUTPUT_END = "end";
 /** a task fails for good with this many failures, unless its job has another maxAttempts */
 export const MAX_ATTEMPTS = 3;
 export const MAX_BLOB_BYTES = 10485760;
@@ -110,7 +107,6 @@ export const OPTION_ALLOW_ONCE = "allow_once";
 export const OPTION_DECLINE = "decline";
 export const OPTION_REJECT_ALWAYS = "reject_always";
 export const OPTION_REJECT_ONCE = "reject_once";
-export const OUTPUT_END = "end";
 /** kept of the output past maxOutputBytes */
 export const OUTPUT_TAIL_BYTES = 65536;
 export const SESSION_MAILBOX = "session:";

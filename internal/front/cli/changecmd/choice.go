@@ -77,7 +77,7 @@ func (c *choice) awaitRecord(ctx context.Context) {
 	}
 	// Whatever fails here fails again where it matters.
 	if now, _ := host.Snapshot(ctx, lookup.ExactQuery(c.session.SessionID)); source.RunningTurn(now.Turn) != nil {
-		_, _ = host.TurnChanges(ctx, now.Turn.SessionID, now.Turn.TurnID) // it waits for a record that is due, and else refuses
+		_, _ = host.ReadTurnChanges(ctx, now.Turn.SessionID, now.Turn.TurnID) // it waits for a record that is due, and else refuses
 	}
 }
 

@@ -57,7 +57,7 @@ func startHeld(ctx context.Context, a *app.App) error {
 	if result.WasRunning {
 		a.Notef("a host was running already, so its queues are held only from now on")
 	}
-	if !slices.Contains(c.Host().Features, protocol.FeatureRunOptions) {
+	if !slices.Contains(c.Host().Features, protocol.FeatureScheduling) {
 		a.Notef("a host of version %s still starts the turns that it has admitted", result.Version)
 	}
 	if result.RunningTurns > 0 {

@@ -242,7 +242,7 @@ func (b *batch) cancel(ctx context.Context, h *hubClient) error {
 	} else if err != nil && !errors.Is(err, protocol.ErrOperationConflict) {
 		return fmt.Errorf("the job could not be cancelled: %w; to try again: %s", err, b.CommandLine("job", "cancel", format.ShortID(b.jobID)))
 	}
-	for in := (protocol.JobOutputInput{JobID: b.jobID, Cursor: protocol.OutputEnd, WaitMs: time.Minute.Milliseconds()}); ; {
+	for in := (protocol.JobOutputInput{JobID: b.jobID, Cursor: protocol.JobOutputEnd, WaitMs: time.Minute.Milliseconds()}); ; {
 		if page, err := h.ReadJobOutput(ctx, in); err != nil || page.Done {
 			return err
 		}

@@ -75,7 +75,7 @@ func (s *submission) addInput(ctx context.Context, c *client.Client, session pro
 		message.Content.Text, err = promptWithInput(message.Content.Text, s.input.data)
 		return err
 	}
-	if err := connect.RequireFeature(ctx, s.App, c, protocol.FeatureStdin, "--stdin"); err != nil {
+	if err := connect.RequireFeature(ctx, s.App, c, protocol.FeatureRunOptions, "--stdin"); err != nil {
 		return err
 	}
 	blob, err := client.Do(ctx, c, protocol.OpBlobPut, protocol.BlobPutInput{SessionID: session.SessionID, Base64: base64.StdEncoding.EncodeToString(s.input.data)})

@@ -55,7 +55,7 @@ func (c OutputCursor) String() string { return strconv.Itoa(c.Ends) + "." + strc
 
 // ParseOutputCursor reads a cursor. An empty one is the start.
 func ParseOutputCursor(text string) (c OutputCursor, err error) {
-	if text == protocol.OutputEnd {
+	if text == protocol.JobOutputEnd {
 		return outputEnd, nil
 	}
 	if _, _ = fmt.Sscanf(text, "%d.%d", &c.Ends, &c.Parts); text != "" && (c.String() != text || c.Ends < 0 || c.Parts < 0) {

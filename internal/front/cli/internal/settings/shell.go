@@ -33,7 +33,7 @@ func (s *Settings) checkShell(ctx context.Context, a *app.App, c *client.Client)
 			return app.WithExit(app.ExitCannotStart, fmt.Errorf("--shell: %w", err))
 		}
 	}
-	return connect.RequireFeature(ctx, a, c, protocol.FeatureShell, "--shell")
+	return connect.RequireFeature(ctx, a, c, protocol.FeatureRunOptions, "--shell")
 }
 
 // findShell makes a path absolute. A bare name stays, for each turn's PATH.
@@ -73,7 +73,7 @@ func (s *Settings) createShell(a *app.App, c *client.Client, in *protocol.Sessio
 	switch isShell := in.Backend == nil || in.Backend.Kind == protocol.BackendShell; {
 	case !isShell && shell != "":
 		return app.Usagef("--shell is for a session of shell commands, and this one's backend is %s; leave it out", in.Backend.Kind)
-	case isShell && s.shell == nil && slices.Contains(c.Host().Features, protocol.FeatureShell):
+	case isShell && s.shell == nil && slices.Contains(c.Host().Features, protocol.FeatureRunOptions):
 		shell, err = DefaultShell(a)
 	}
 	if shell != "" {

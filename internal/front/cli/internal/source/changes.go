@@ -22,7 +22,7 @@ func Changes(ctx context.Context, a *app.App, src Source, turn protocol.Turn) (p
 	if err := connect.RequireFeature(ctx, a, host.Client, protocol.FeatureWorkspaces, "'diff'"); err != nil {
 		return protocol.TurnChangesResult{}, err
 	}
-	return host.TurnChanges(ctx, turn.SessionID, turn.TurnID)
+	return host.ReadTurnChanges(ctx, turn.SessionID, turn.TurnID)
 }
 
 // Undos are a session's undos and redos, oldest first.

@@ -45,5 +45,5 @@ func ChangeEach(summaries []protocol.Summary, change func(sessionID string) erro
 
 // Pause is the request that lets a session start nothing more: no queued message and, if the host can, no admitted turn.
 func Pause(host protocol.Accepted, sessionID string) protocol.QueuePauseInput {
-	return protocol.QueuePauseInput{SessionID: sessionID, HoldTurn: slices.Contains(host.Features, protocol.FeatureRunOptions)}
+	return protocol.QueuePauseInput{SessionID: sessionID, HoldTurn: slices.Contains(host.Features, protocol.FeatureScheduling)}
 }
