@@ -25,7 +25,7 @@ import (
 type sessionFork struct {
 	*app.App
 	in       protocol.SessionForkInput
-	at       string
+	turn     string
 	worktree worktreeflags.Flags
 }
 
@@ -43,13 +43,13 @@ the files as they were after the turn, if the source tracks changes.
 Not every agent can fork its own conversation at every turn. With --replay, such
 an agent starts a new one, and is given the transcript with its first prompt.`,
 		Example: `  runtime-host session fork reviewer --name second-try
-  runtime-host session fork --at 3f9a --worktree --replay`,
+  runtime-host session fork --turn 3f9a --worktree --replay`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
 	}
 	target.Argument(a, cmd)
 	a.JSONFlag(cmd)
 	flags := cmd.Flags()
-	flags.Var(flagval.NonEmpty(&f.at), "at", "the last `TURN` that the fork has (see 'runtime-host turns')")
+	flags.Var(flagval.NonEmpty(&f.turn), "turn", "the last `TURN` that the fork has (see 'runtime-host turns')")
 	flags.Var(flagval.NonEmpty(&f.in.Name), "name", "the fork's `NAME`")
 	flags.StringVar(&f.in.SessionID, "id", "", "its `UUID`, so that the command can be repeated safely")
 	flags.BoolVar(&f.in.Replay, "replay", false, "give the agent a transcript, if it can't fork by itself")
@@ -72,9 +72,9 @@ func (f *sessionFork) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer src.Close()
-	if f.WantsAgent = true; f.at != "" {
+	if f.WantsAgent = true; f.turn != "" {
 		// An inherited turn is in no list, and is looked for in the default session.
-		if err := target.ChooseByWork(ctx, f.App, src, f.at, target.Session); err != nil && !errors.Is(err, protocol.ErrNotFound) {
+		if err := target.ChooseByWork(ctx, f.App, src, f.turn, target.Session); err != nil && !errors.Is(err, protocol.ErrNotFound) {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (f *sessionFork) run(ctx context.Context) (err error) {
 	if err := cmp.Or(connect.RequireFeature(ctx, f.App, c, protocol.FeatureBranches, "'session fork'"), f.worktree.Check(ctx, f.App, c)); err != nil {
 		return err
 	}
-	if f.at != "" {
+	if f.turn != "" {
 		if f.in.TurnID, err = f.findTurn(ctx, c, from); err != nil {
 			return err
 		}
@@ -112,9 +112,9 @@ func (f *sessionFork) run(ctx context.Context) (err error) {
 	return nil
 }
 
-// findTurn finds --at among a session's own turns, and then among those that it has inherited.
+// findTurn finds --turn among a session's own turns, and then among those that it has inherited.
 func (f *sessionFork) findTurn(ctx context.Context, c *client.Client, from protocol.Session) (string, error) {
-	turn, _, notOwn := lookup.Work(ctx, f.App, source.Host{Client: c}, protocol.Snapshot{Session: from}, f.at)
+	turn, _, notOwn := lookup.Work(ctx, f.App, source.Host{Client: c}, protocol.Snapshot{Session: from}, f.turn)
 	if notOwn == nil {
 		return turn.TurnID, nil
 	}
@@ -139,7 +139,7 @@ func (f *sessionFork) findTurn(ctx context.Context, c *client.Client, from proto
 		}
 		in.BeforeTurnID = page.Turns[0].Turn.TurnID
 	}
-	id, err := lookup.ByPrefix(ids, func(id string) string { return id }, "turn", f.at)
+	id, err := lookup.ByPrefix(ids, func(id string) string { return id }, "turn", f.turn)
 	if errors.Is(err, protocol.ErrNotFound) {
 		err = notOwn
 	}

@@ -40,7 +40,7 @@ Some run the agent's own login in your terminal. Any other is done by the host,
 which keeps it as the session's --auth-method. A live agent is then restarted,
 unless that would lose its conversation.`,
 		Example: `  runtime-host session login reviewer
-  runtime-host session login reviewer --method api-key`,
+  runtime-host session login reviewer --auth-method api-key`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.WantsAgent = true
 			return target.ChangeSession(cmd.Context(), a, func(ctx context.Context, c *client.Client, session protocol.Session) error {
@@ -64,7 +64,7 @@ unless that would lose its conversation.`,
 		},
 	}
 	target.Argument(a, cmd)
-	cmd.Flags().Var(flagval.NonEmpty(&chosen), "method", "log in by the way with this `ID`")
+	cmd.Flags().Var(flagval.NonEmpty(&chosen), "auth-method", "log in by this `METHOD`, from the list")
 	a.JSONFlag(cmd)
 	return cmd
 }
@@ -112,7 +112,7 @@ func (l *login) list(methods []protocol.AuthMethod) error {
 		table.Row(method.ID, format.AuthMethod(method))
 	}
 	table.KeepWhole(0)
-	defer l.Notef("to log in: %s", l.CommandLine("session", "login", l.label(), "--method", "METHOD"))
+	defer l.Notef("to log in: %s", l.CommandLine("session", "login", l.label(), "--auth-method", "METHOD"))
 	return l.PrintTable(table)
 }
 
