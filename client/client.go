@@ -124,6 +124,15 @@ func (c *Client) Host() protocol.Accepted {
 	return c.conn.host
 }
 
+// WasShutDown reports whether the connection has ended because its host was shut down,
+// which a feed or a call was told. No host then comes by itself.
+func (c *Client) WasShutDown() bool {
+	c.mu.Lock()
+	conn := c.conn
+	c.mu.Unlock()
+	return conn.ended() && conn.resumePolicy() == startNever
+}
+
 // Root is the absolute path of the root, or empty over a [Options.Command].
 func (c *Client) Root() string {
 	if c.opts.remote() {

@@ -26,8 +26,14 @@ func TestFeedsCanOutlastAShutdown(t *testing.T) {
 		_, err := list.Next(ctx)
 		ends <- err
 	}()
+	if c.WasShutDown() {
+		t.Error("a live host counts as shut down")
+	}
 	h.Stop()
 	<-lost
+	if !c.WasShutDown() {
+		t.Error("the shutdown counts as a lost connection")
+	}
 	h.Start() // which fails if a feed has started one
 	hosttest.Must(h.Client().Submit(ctx, protocol.SubmitInput{SessionID: id, Content: protocol.Content{Text: "true"}}))(t)
 	for range 2 {

@@ -121,7 +121,7 @@ export class Client {
 
   /** Follows a session's events. */
   subscribe(sessionId: string, options: SubscribeOptions = {}): Promise<Subscription> {
-    return Subscription.open(this.#link, sessionId, options);
+    return Subscription.open(this.#link, sessionId, options, this.#link.outlastShutdown);
   }
 
   /** @internal See `SharedFeeds.follow`. */

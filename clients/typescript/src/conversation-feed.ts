@@ -1,10 +1,10 @@
 import type { Caller } from "./caller.js";
 import { type ConversationChange, ConversationFold } from "./conversation/index.js";
 import type { ConversationTurn, SessionEvent, Snapshot } from "./generated/types.js";
-import type { CallOptions, FollowOptions } from "./options.js";
+import type { CallOptions, StreamOptions } from "./options.js";
 import type { Subscription } from "./subscription.js";
 
-export interface ConversationOptions extends FollowOptions {
+export interface ConversationOptions extends StreamOptions {
   /** How many turns to read at first, and with each `loadEarlier`. The default is 20. */
   pageTurns?: number;
 }
@@ -21,11 +21,11 @@ export class ConversationFeed implements AsyncIterableIterator<ConversationUpdat
   #more: boolean;
 
   /** @internal */
-  static async open(client: Caller, sessionId: string, { pageTurns: limit, signal, outlastShutdown }: ConversationOptions): Promise<ConversationFeed> {
+  static async open(client: Caller, sessionId: string, { pageTurns: limit, signal }: ConversationOptions): Promise<ConversationFeed> {
     const page = await client.call("conversation.read", { sessionId, limit }, { signal });
     const fold = new ConversationFold(sessionId);
     fold.load(page);
-    const events = await client.subscribe(sessionId, { transcript: { kind: "after", seq: page.seq }, signal, outlastShutdown });
+    const events = await client.subscribe(sessionId, { transcript: { kind: "after", seq: page.seq }, signal });
     return new ConversationFeed(client, events, fold, limit, page.more);
   }
 

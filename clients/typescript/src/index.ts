@@ -9,7 +9,7 @@ export * as constants from "./generated/constants.js";
 export { operations, type Operations } from "./generated/operations.js";
 export type * from "./generated/types.js";
 export type { MailFeed } from "./mail-feed.js";
-export type { CallOptions, ConnectOptions, FollowOptions, HoldPolicy, StreamOptions } from "./options.js";
+export type { CallOptions, ConnectOptions, HoldPolicy, StreamOptions } from "./options.js";
 export type { ListSessionsOptions } from "./pages.js";
 export type { PromptOptions } from "./prompt.js";
 export { resolveRoot } from "./root.js";

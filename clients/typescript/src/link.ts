@@ -41,6 +41,10 @@ export class Link {
     return this.#life.signal;
   }
 
+  get outlastShutdown(): boolean {
+    return this.options.outlastShutdown ?? false;
+  }
+
   /** Returns the live connection, making a new one if need be. All who need one share an attempt. */
   async connection(start: Start, signal: AbortSignal | undefined): Promise<Connection> {
     for (;;) {

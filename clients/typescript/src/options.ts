@@ -30,6 +30,11 @@ export interface ConnectOptions {
    * `["ssh", "box", "runtime-host", "stdio"]`. The options above then have no effect.
    */
   command?: readonly [program: string, ...args: string[]];
+  /**
+   * Has the feeds of `subscribe`, `subscribeConversation` and `subscribeSessions` wait through a shutdown.
+   * They start no host, and go on where they were once anyone has. Over a `command`, that must be this client.
+   */
+  outlastShutdown?: boolean;
   /** Identifies this client in the host's log. */
   name?: string;
   /** Bounds each effort to reach a host. The default is a minute. */
@@ -50,9 +55,4 @@ export interface CallOptions {
 export interface StreamOptions {
   /** Ends the stream: a read then throws the signal's reason. */
   signal?: AbortSignal;
-}
-
-export interface FollowOptions extends StreamOptions {
-  /** Has a read wait through a shutdown, instead of throwing `host_draining`. It starts no host, and goes on once there is one. */
-  outlastShutdown?: boolean;
 }

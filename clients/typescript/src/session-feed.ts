@@ -1,6 +1,6 @@
 import type { HostSubscribeResult, Summary } from "./generated/types.js";
 import type { Link } from "./link.js";
-import type { FollowOptions } from "./options.js";
+import type { StreamOptions } from "./options.js";
 import { allSummaries, PAGE_SESSIONS } from "./pages.js";
 import { Stream } from "./stream.js";
 
@@ -10,7 +10,7 @@ export type SessionChange =
   /** The whole list was replaced, after a reconnect or for a reader that fell behind. */
   | { kind: "reset" };
 
-export interface SessionFeedOptions extends FollowOptions {
+export interface SessionFeedOptions extends StreamOptions {
   /** Adds what summaries leave out: the metadata, and the agent's lists. The host then reads every session. */
   details?: boolean;
 }
@@ -21,8 +21,8 @@ export class SessionFeed extends Stream<SessionChange> {
   #details: true | undefined;
 
   /** @internal */
-  static async open(link: Link, { signal, details, outlastShutdown }: SessionFeedOptions): Promise<SessionFeed> {
-    const feed = new SessionFeed(link, signal, outlastShutdown);
+  static async open(link: Link, { signal, details }: SessionFeedOptions): Promise<SessionFeed> {
+    const feed = new SessionFeed(link, signal, link.outlastShutdown);
     if (details) feed.#details = true; // an older host refuses the field
     await feed.#reset();
     return feed;

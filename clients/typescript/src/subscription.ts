@@ -2,12 +2,12 @@ import { HostError } from "./errors.js";
 import { Feed } from "./feed.js";
 import type { SessionEvent, Snapshot, SubscriptionOpenResult, Transcript } from "./generated/types.js";
 import type { Link } from "./link.js";
-import type { FollowOptions } from "./options.js";
+import type { StreamOptions } from "./options.js";
 import { withWholeQueue } from "./pages.js";
 import { applyEvent } from "./snapshot.js";
 import { Stream } from "./stream.js";
 
-export interface SubscribeOptions extends FollowOptions {
+export interface SubscribeOptions extends StreamOptions {
   /** Where to start. The default is now. */
   transcript?: Transcript;
 }
@@ -22,7 +22,7 @@ export class Subscription extends Stream<SessionEvent> {
   #link!: Link;
 
   /** @internal */
-  static async open(link: Link, sessionId: string, { transcript, signal, outlastShutdown }: SubscribeOptions): Promise<Subscription> {
+  static async open(link: Link, sessionId: string, { transcript, signal }: SubscribeOptions, outlastShutdown = false): Promise<Subscription> {
     const subscription = new Subscription(link, signal, outlastShutdown);
     subscription.#link = link;
     await subscription.openWhole("subscription.open", { sessionId, transcript }, { paged: true }, async (first) => {

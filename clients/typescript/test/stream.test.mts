@@ -100,11 +100,10 @@ test("the session feed follows changes, removals and a crash", async (t) => {
 
 test("with outlastShutdown, feeds start no host, and go on with the next one", async (t) => {
   const rig = new Rig(t);
-  const host = await rig.connect();
+  const host = await rig.connect({ outlastShutdown: true });
   const sessionId = await rig.session(host);
-  const options = { outlastShutdown: true };
-  const [events, chat, list] = [await host.subscribe(sessionId, options), await host.subscribeConversation(sessionId, options), await host.subscribeSessions(options)];
-  const [plain, closed] = [await host.subscribe(sessionId), await host.subscribe(sessionId, options)];
+  const [events, chat, list] = [await host.subscribe(sessionId), await host.subscribeConversation(sessionId), await host.subscribeSessions()];
+  const [plain, closed] = [await (await rig.connect()).subscribe(sessionId), await host.subscribe(sessionId)];
   const reading = Promise.all([
     readUntil(events, "turn_ended"),
     (async () => {

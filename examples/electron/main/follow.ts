@@ -12,7 +12,7 @@ export interface Overview {
 }
 
 export async function overviewFeed(host: Client, env: NodeJS.ProcessEnv): Promise<Feed<Overview>> {
-  const feed = await host.subscribeSessions({ outlastShutdown: true });
+  const feed = await host.subscribeSessions();
   return new Latest<Overview>(feed, () => ({
     link: host.connected ? "connected" : host.wasShutDown ? "shut down" : "waiting",
     sessions: withoutTerminals(feed.sessions),
@@ -29,7 +29,7 @@ export interface Chat {
 export type ChatFeed = Feed<Chat> & { loadEarlier(): Promise<void> };
 
 export async function chatFeed(host: Client, sessionId: string): Promise<ChatFeed> {
-  const chat = await host.subscribeConversation(sessionId, { outlastShutdown: true });
+  const chat = await host.subscribeConversation(sessionId);
   const sent = new WeakSet<object>();
   const feed = new Latest(chat, () => ({ snapshot: chat.snapshot, turns: pack(chat.turns, sent), more: chat.more }));
   return Object.assign(feed, { loadEarlier: () => chat.loadEarlier().then(() => feed.refresh()) });

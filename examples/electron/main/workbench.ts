@@ -21,7 +21,7 @@ export type Perform = (name: string, input: unknown[]) => Promise<{ value?: unkn
 /** `env` is what new sessions get. */
 export async function openWorkbench(options: ConnectOptions, env: NodeJS.ProcessEnv) {
   const feeds = new Feeds();
-  const host = await connect({ name: "workbench", ...options, onConnect: feeds.refresh, onDisconnect: feeds.refresh });
+  const host = await connect({ name: "workbench", ...options, outlastShutdown: true, onConnect: feeds.refresh, onDisconnect: feeds.refresh });
 
   const actions = {
     call: (operation: PageOperation, input: unknown) => {
