@@ -241,7 +241,7 @@ func TestAStoreHealsAfterACrash(t *testing.T) {
 	was := r.state()
 	turns := []protocol.Changes{r.turn("echo 1 > a")}
 	for n, harm := range []string{
-		"printf torn >> records", "echo 0-9-0 > head", "rm head", "echo torn > refused",
+		"printf torn >> records", "echo 0-9-0 > latest", "rm latest", "echo torn > refused",
 		"cd objects/pack; touch tmp_pack_1 pack-0.pack pack-1.keep ../../fast_import_crash_1",
 	} {
 		r.sh("cd ../root/changes; " + harm)

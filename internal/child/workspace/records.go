@@ -167,7 +167,7 @@ func (s *store) save(h header, files listing, base *record) (string, error) {
 
 // head returns the latest record of the directory, or an empty one.
 func (s *store) head() *record {
-	name, _ := os.ReadFile(s.path("head"))
+	name, _ := os.ReadFile(s.path("latest"))
 	if r, err := s.load(string(bytes.TrimSpace(name))); err == nil {
 		return r
 	}
@@ -176,7 +176,7 @@ func (s *store) head() *record {
 
 // setHead writes in place, which spares the file system's journal. Any earlier head would serve too, and so would none.
 func (s *store) setHead(name string) {
-	if f, err := fsys.OS.Open(s.path("head"), os.O_WRONLY|os.O_CREATE); err == nil {
+	if f, err := fsys.OS.Open(s.path("latest"), os.O_WRONLY|os.O_CREATE); err == nil {
 		_, _ = f.WriteAt(fmt.Appendf(nil, "%-47s\n", name), 0)
 		f.Close()
 	}

@@ -4,7 +4,7 @@
 //
 //	objects/pack/  the files' contents, and for each turn two commits of only the paths that it changed
 //	records        every record, appended; see records.go
-//	head           the name of the latest, whose stamps spare the next one from reading unchanged files
+//	latest         the name of the latest, whose stamps spare the next one from reading unchanged files
 //	refused        why the directory was last too large, so that each turn need not find that out again
 //
 // The last two are caches. Nothing is locked or rewritten, so a crash leaves only litter, which the next write sweeps up.
