@@ -37,10 +37,12 @@ func (s *spares) keep(dir string) bool {
 }
 
 func isPristine(dir string) bool {
-	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	// os.OpenFile would spend four more system calls on finding out that a directory can't be polled.
+	fd, err := syscall.Open(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
+	file := os.NewFile(uintptr(fd), dir)
 	defer file.Close()
 	info, err := file.Stat()
 	names, _ := file.Readdirnames(1)

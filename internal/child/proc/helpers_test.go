@@ -74,3 +74,10 @@ func nextKeeper(t *testing.T, pool *Pool) int {
 	}
 	return pid
 }
+
+// openPoller precedes a count of descriptors, since the poller has some of its own.
+func openPoller(t *testing.T) {
+	pool := NewPool(filepath.Join(t.TempDir(), "keepers"), nil)
+	defer pool.Close()
+	output(t, pool, shell("/", "true"))
+}

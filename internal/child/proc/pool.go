@@ -34,6 +34,7 @@ type Pool struct {
 	log   *slog.Logger
 	image *image
 	gate  gate
+	pipes sparePipes // kept for as long as a keeper is idle
 
 	mu      sync.Mutex
 	all     map[*link]struct{}
@@ -100,7 +101,7 @@ func (p *Pool) launch(ctx context.Context, spec Spec, opts launchOptions) (*Proc
 	if err := p.AwaitPredecessors(ctx); err != nil {
 		return nil, err
 	}
-	child, err := newProcess(spec, opts)
+	child, err := newProcess(spec, opts, &p.pipes)
 	if err != nil {
 		return nil, err
 	}
@@ -173,6 +174,7 @@ func (p *Pool) release(k *link) {
 	}
 	k.idleSince = time.Now()
 	p.idle = append(p.idle, k)
+	p.pipes.refill()
 	if p.retire == nil {
 		p.retire = time.AfterFunc(idleTime, p.retireIdle)
 	}
@@ -190,6 +192,7 @@ func (p *Pool) retireIdle() {
 		p.idle[0].dismiss()
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
+	p.pipes.discard()
 }
 
 // forget drops a keeper that has ended.
@@ -205,6 +208,7 @@ func (p *Pool) forget(k *link) {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed, p.idle = true, nil
+	p.pipes.discard()
 	if p.retire != nil {
 		p.retire.Stop()
 	}

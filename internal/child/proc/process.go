@@ -125,7 +125,7 @@ type Process struct {
 	marks    wire.Keys
 }
 
-func newProcess(spec Spec, opts launchOptions) (*Process, error) {
+func newProcess(spec Spec, opts launchOptions, pipes *sparePipes) (*Process, error) {
 	program, err := spec.resolve()
 	if err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func newProcess(spec Spec, opts launchOptions) (*Process, error) {
 		p.started = make(chan struct{})
 	}
 	ours := p.files[keeper.StdoutFile:]
-	if err = p.openStreams(ours); err == nil && spec.Spooling != nil {
+	if err = p.openStreams(ours, pipes); err == nil && spec.Spooling != nil {
 		err = p.files.create(*spec.Spooling)
 	}
 	if err != nil {

@@ -110,7 +110,7 @@ func TestOutOfDescriptorsFailsCleanlyAndPasses(t *testing.T) {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		t.Fatal(err)
 	}
-	output(t, newPool(t), shell("/", "true")) // the poller has descriptors of its own
+	openPoller(t)
 	pool, failures := newPool(t), 0
 	for spare := 0; ; spare++ {
 		before := proctest.Descriptors()

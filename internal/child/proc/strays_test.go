@@ -170,7 +170,7 @@ func TestAStoppedIdleKeeperStillRunsTheNextChild(t *testing.T) {
 }
 
 func TestKeepersAreReusedAndThenRetired(t *testing.T) {
-	output(t, newPool(t), shell("/", "true")) // the poller has descriptors of its own
+	openPoller(t)
 	pool, before := newPool(t), proctest.Descriptors()
 	keeper := nextKeeper(t, pool)
 	if next := nextKeeper(t, pool); next != keeper || keeper == os.Getpid() {

@@ -6,7 +6,7 @@ import (
 )
 
 // openStreams fills in the host's ends of stdout, stderr and stdin.
-func (p *Process) openStreams(ours []*os.File) error {
+func (p *Process) openStreams(ours []*os.File, pipes *sparePipes) error {
 	if size := p.spec.Terminal; size != nil {
 		master, theirs, err := openTerminal(*size)
 		if err == nil {
@@ -19,7 +19,7 @@ func (p *Process) openStreams(ours []*os.File) error {
 		ends = ends[:2]
 	}
 	for i, end := range ends {
-		file, theirs, err := newPipe(end)
+		file, theirs, err := pipes.take(end)
 		if err != nil {
 			return err
 		}
