@@ -87,7 +87,28 @@ func (k *keeper) warn(r *run, warned map[ptree.ID]bool) map[ptree.ID]bool {
 			_ = p.Signal(syscall.SIGCONT) // a stopped process can't handle a signal
 		}
 	}
+	if r.terminal {
+		r.hangUpOnIdleShells(members)
+	}
 	return warned
+}
+
+// hangUpOnIdleShells ends each interactive shell that has no job left, which would sit out the grace at its prompt.
+// No other process gets SIGHUP, since that would cut its handling of SIGTERM short, and a shell passes it on to its jobs.
+func (r *run) hangUpOnIdleShells(members []ptree.Process) {
+	if r.hungUp == nil {
+		r.hungUp = make(map[ptree.ID]bool)
+	}
+	busy := make(map[int]bool)
+	for _, p := range members {
+		busy[p.Parent] = busy[p.Parent] || !p.Zombie
+	}
+	for _, p := range members {
+		if p.Interactive && !busy[p.Pid] && !r.hungUp[p.ID] {
+			r.hungUp[p.ID] = true
+			_ = p.Signal(syscall.SIGHUP)
+		}
+	}
 }
 
 // kill sends SIGKILL to all, and is false if only another user's processes remain.

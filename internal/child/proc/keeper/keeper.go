@@ -59,11 +59,14 @@ type run struct {
 	number uint64
 	child  int // 0 once reaped
 	status syscall.WaitStatus
+	// terminal is true if the child runs on one.
+	terminal bool
 	// spooled is true if its end went to a spooler.
 	spooled bool
 	// killAt is when SIGKILL is due, and wake is set, once the run is being ended.
 	killAt time.Time
 	wake   chan struct{}
+	hungUp map[ptree.ID]bool // the shells that have had SIGHUP
 }
 
 // closeInherited drops what the host itself inherited, and keeps the rest from children.
@@ -156,7 +159,7 @@ func (k *keeper) start(j job) (*run, syscall.Errno) {
 		}
 		return nil, errnoOf(err)
 	}
-	if k.current = (&run{number: j.Run, child: pid}); j.Confirm {
+	if k.current = (&run{number: j.Run, child: pid, terminal: j.Cols > 0}); j.Confirm {
 		report(Started, uint32(pid))
 	}
 	if k.earlyEnd.Run == j.Run {

@@ -12,6 +12,14 @@ type Process struct {
 	Parent, Group, Session int
 	// Zombie is true of a process that has ended and waits to be reaped.
 	Zombie bool
+	// Interactive is true of a shell with job control, which takes no notice of SIGTERM.
+	Interactive bool
+}
+
+// isInteractive knows such a shell by the end of its name, and by the signals that it must ignore to hand its terminal to a job.
+func isInteractive(p Process, name []byte, ignored uint64) bool {
+	const jobControl = 1<<(syscall.SIGTSTP-1) | 1<<(syscall.SIGTTOU-1)
+	return p.Group == p.Pid && ignored&jobControl == jobControl && len(name) >= 2 && string(name[len(name)-2:]) == "sh"
 }
 
 // ID names a process for good: a pid may be used again, but not with the same start.

@@ -86,10 +86,12 @@ func (p Process) Signal(sig syscall.Signal) error {
 }
 
 func fromRow(row *unix.KinfoProc) Process {
-	return Process{
+	p := Process{
 		ID:     ID{Pid: int(row.Proc.P_pid), Start: uint64(row.Proc.P_starttime.Nano() / 1000)},
 		Parent: int(row.Eproc.Ppid),
 		Group:  int(row.Eproc.Pgid),
 		Zombie: row.Proc.P_stat == stateZombie,
 	}
+	p.Interactive = isInteractive(p, []byte(unix.ByteSliceToString(row.Proc.P_comm[:])), uint64(row.Proc.P_sigignore))
+	return p
 }

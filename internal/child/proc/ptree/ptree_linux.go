@@ -145,6 +145,8 @@ func parseStat(pid int, stat []byte) (Process, bool) {
 			p.Zombie = p.Zombie && number(word) <= 1 // else only its first thread has ended
 		case 22:
 			p.Start = number(word)
+		case 33:
+			p.Interactive = isInteractive(p, stat[:end], number(word))
 			return p, true
 		}
 	}
