@@ -1,7 +1,11 @@
 // Package turntext words what happens to a turn apart from its conversation, alike for every view.
 package turntext
 
-import "github.com/runtimehost/runtime-host/protocol"
+import (
+	"strings"
+
+	"github.com/runtimehost/runtime-host/protocol"
+)
 
 // Awaited completes "waits for".
 func Awaited(reason protocol.WaitReason) string {
@@ -38,4 +42,15 @@ func Remark(body protocol.EventBody) (turnID, text string) {
 // StoppedEarly reports whether a turn completed with an answer that its agent cut off, as at a limit of tokens.
 func StoppedEarly(turn protocol.Turn) bool {
 	return turn.Status == protocol.StatusCompleted && turn.StopReason != "" && turn.StopReason != "end_turn"
+}
+
+// EarlyStop words the stop reason of a turn that [StoppedEarly].
+func EarlyStop(stopReason string) string {
+	switch stopReason {
+	case "max_tokens":
+		return "token limit"
+	case "max_turn_requests":
+		return "step limit"
+	}
+	return strings.ReplaceAll(stopReason, "_", " ")
 }

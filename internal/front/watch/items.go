@@ -185,10 +185,10 @@ func endReason(turn protocol.Turn) string {
 		return fmt.Sprint("exit ", *turn.ExitCode)
 	case turn.FailureClass == protocol.FailureSignal:
 		return turn.Signal
-	case turn.StopReason == "end_turn":
-		turn.StopReason = ""
+	case turntext.StoppedEarly(turn):
+		return turntext.EarlyStop(turn.StopReason)
 	}
-	return strings.ReplaceAll(cmp.Or(string(turn.AbortSource), string(turn.FailureClass), turn.StopReason), "_", " ")
+	return strings.ReplaceAll(cmp.Or(string(turn.AbortSource), string(turn.FailureClass)), "_", " ")
 }
 
 func messageText(content protocol.Content, from *protocol.Sender) string {

@@ -54,7 +54,7 @@ func TestACallIsShownOnceAsItChanges(t *testing.T) {
 func TestAnAnswerThatIsCutOffSaysSo(t *testing.T) {
 	r := newRig(t)
 	r.submit(r.agent("one"), "say half; stop max_tokens", "stop refusal")
-	r.watch().see(`^■ stopped early \(max tokens\)`, `^■ stopped early \(refusal\)`, `!completed`)
+	r.watch().see(`^■ stopped early \(token limit\)`, `^■ stopped early \(refusal\)`, `!completed`)
 }
 
 func TestACallThatBeganBeforeWhatIsRead(t *testing.T) {

@@ -39,6 +39,8 @@ type Survey struct {
 type CutTurn struct {
 	Turn    protocol.Turn
 	Message protocol.SourceMessage
+	// Retried is true once its message has been submitted again by a retry.
+	Retried bool
 }
 
 const keptCuts = 5
@@ -69,11 +71,15 @@ func (l Log) Survey(observe func(Line, protocol.Event)) *Survey {
 			return l.damage(line.Position, broken.Error())
 		}
 		s.LastAt = e.At
-		if _, admits := e.Body.(*protocol.TurnAdmitted); admits {
+		switch body := e.Body.(type) {
+		case *protocol.TurnAdmitted:
 			s.LastMessage = s.State.Run.Source
+			s.noteRetry(s.LastMessage.RetryOf)
+		case *protocol.MessageQueued:
+			s.noteRetry(body.RetryOf)
 		}
 		if ended, ok := e.Body.(*protocol.TurnEnded); ok && ended.FailureClass == protocol.FailureHostRestarted {
-			s.Cut = append(s.Cut[max(0, len(s.Cut)+1-keptCuts):], CutTurn{ended.Turn, s.LastMessage})
+			s.Cut = append(s.Cut[max(0, len(s.Cut)+1-keptCuts):], CutTurn{Turn: ended.Turn, Message: s.LastMessage})
 		}
 		if observe != nil {
 			observe(line, e)
@@ -81,6 +87,12 @@ func (l Log) Survey(observe func(Line, protocol.Event)) *Survey {
 		return nil
 	})
 	return s
+}
+
+func (s *Survey) noteRetry(turnID string) {
+	for i := range s.Cut {
+		s.Cut[i].Retried = s.Cut[i].Retried || s.Cut[i].Turn.TurnID == turnID
+	}
 }
 
 // SurveyHub is [Log.Survey] for the hub's log.

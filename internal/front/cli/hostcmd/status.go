@@ -112,7 +112,7 @@ func status(ctx context.Context, a *app.App, archived bool) error {
 	if err := cmp.Or(printUnavailable(a, report.Unavailable), printSurvivors(a, report.Survivors)); err != nil {
 		return err
 	}
-	source.NoteStalled(a, src, report.Busy...)
+	source.NoteLeft(a, src, report.Busy...)
 	if host, live := src.(source.Host); live && report.Restarting {
 		if notice := handoverNotice(a, host.Host(), report.Busy); notice != "" {
 			if err := a.Printf("%s", notice); err != nil {

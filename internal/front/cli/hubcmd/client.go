@@ -136,7 +136,17 @@ func (h *hubClient) labels(ctx context.Context) (func(id string) string, error) 
 	for _, session := range sessions {
 		known[session.SessionID] = format.SessionLabel(session)
 	}
-	return func(id string) string { return cmp.Or(known[id], format.ShortID(id)+" (removed)") }, err
+	return func(id string) string { return cmp.Or(known[id], removedLabel(id)) }, err
+}
+
+func removedLabel(id string) string { return format.ShortID(id) + " (removed)" }
+
+// coordinatorOf leaves out the session that 'job run' makes for itself, once that has gone with its job.
+func coordinatorOf(job protocol.Job, label func(id string) string) string {
+	if text := label(job.Coordinator); !job.KeepOutput || text != removedLabel(job.Coordinator) {
+		return text
+	}
+	return "none"
 }
 
 // channels lists an agent's channels, or with no agent, all.

@@ -98,7 +98,7 @@ func jobListCommand(a *app.App) *cobra.Command {
 			table.KeepWhole(0)
 			for _, job := range jobs {
 				table.Row(format.ShortID(job.JobID), jobState(job), fmt.Sprintf("%d/%d", job.Counts.Completed, taskTotal(job)),
-					label(job.Coordinator), format.Ago(job.CreatedAt), termtext.Excerpt(job.Objective, format.ExcerptWidth))
+					coordinatorOf(job, label), format.Ago(job.CreatedAt), termtext.Excerpt(job.Objective, format.ExcerptWidth))
 			}
 			return a.PrintTable(table)
 		})

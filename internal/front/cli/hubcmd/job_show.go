@@ -40,7 +40,7 @@ func jobShowCommand(a *app.App) *cobra.Command {
 			}
 			label, err := h.labels(ctx)
 			if err == nil {
-				heading := []string{jobHeading(job.Job), "coordinator: " + label(job.Coordinator)}
+				heading := []string{jobHeading(job.Job), "coordinator: " + coordinatorOf(job.Job, label)}
 				if len(job.Workers) > 0 {
 					heading = append(heading, "workers: "+joinLabels(job.Workers, label))
 				}

@@ -151,7 +151,8 @@ type unfinishedWork struct {
 	Schedules   messageSample     `json:"schedules,omitzero"`
 
 	label    string
-	question bool // what is asked first is no approval
+	lost     string // the turn to offer a retry of
+	question bool   // what is asked first is no approval
 }
 
 type messageSample struct {
@@ -253,7 +254,7 @@ func (d *diagnosis) addSession(s, hub *ledger.Survey) {
 	work := unfinishedWork{
 		SessionID: s.Session.SessionID, Name: s.Session.Name, Turn: s.Running(), StopHooks: f.StopHooks,
 		Runs: sampleOf(f.Runs), Held: sampleOf(f.Held), Retracts: sampleOf(f.Retracts), PausedBy: f.PausedBy, label: s.Label(),
-		CutEarlier: earlierCuts(s), Survival: f.Survival,
+		CutEarlier: earlierCuts(s), Survival: f.Survival, lost: lostTurn(s, f),
 	}
 	if s.State.Run != nil {
 		d.busy = append(d.busy, s.State.Summary())
@@ -298,12 +299,15 @@ func (d *diagnosis) adviseOnWork(a *app.App) {
 		stillRuns = stillRuns || work.Survival.Fate == ledger.StillRunning
 		if work.CutShort {
 			cutShort = true
-			d.advise("See how far the turn of "+work.label+" got. It is not run again unless you submit it again.", a.CommandLine("logs", "-s", work.label))
+			d.advise("See how far the turn of "+work.label+" got.", a.CommandLine("logs", "-s", work.label))
 		}
 		if n := len(work.CutEarlier); n > 0 {
 			cutShort = true
-			d.advise("See how far an earlier turn of "+work.label+" got before a crash. It is not run again unless you submit it again.",
-				a.CommandLine("logs", format.ShortID(work.CutEarlier[n-1].TurnID), "-s", work.label))
+			turn := format.ShortID(work.CutEarlier[n-1].TurnID)
+			d.advise("See how far an earlier turn of "+work.label+" got before a crash.", a.CommandLine("logs", turn, "-s", work.label))
+		}
+		if work.lost != "" && (work.CutShort || len(work.CutEarlier) > 0) {
+			d.advise("Run it again, if that is safe. No host does so by itself.", a.CommandLine("retry", format.ShortID(work.lost), "-s", work.label))
 		}
 		if work.question {
 			d.advise(work.label+" waits for an answer.", a.CommandLine("answer", "-s", work.label))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/protocol"
 )
 
 // crashIsRecent is how long doctor lists the turns that a crash cut short, after their sessions have gone on.
@@ -25,6 +26,17 @@ func earlierCuts(s *ledger.Survey) (cuts []cutTurn) {
 		}
 	}
 	return cuts
+}
+
+// lostTurn is the id of the latest turn that a crash has failed or will fail, unless it has been retried.
+func lostTurn(s *ledger.Survey, f ledger.Forecast) string {
+	if f.Ends != nil && f.Ends.FailureClass == protocol.FailureHostRestarted {
+		return f.Ends.TurnID
+	}
+	if n := len(s.Cut); n > 0 && !s.Cut[n-1].Retried {
+		return s.Cut[n-1].Turn.TurnID
+	}
+	return ""
 }
 
 // recoveredCrashes are those that another host has followed.

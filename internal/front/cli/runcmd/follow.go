@@ -277,7 +277,7 @@ func (f *follower) outcome(ctx context.Context, turn *protocol.Turn) error {
 	switch {
 	case turn.Status == protocol.StatusCompleted:
 		if turntext.StoppedEarly(*turn) {
-			f.view.Warn("the agent stopped early: %s", turn.StopReason)
+			f.view.Warn("the agent stopped early: %s", turntext.EarlyStop(turn.StopReason))
 		}
 		return nil
 	case turn.Status == protocol.StatusCancelled && f.withdrawing.Load():

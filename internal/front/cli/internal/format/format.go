@@ -51,13 +51,17 @@ func TurnState(t protocol.Turn) string {
 		reason = t.Signal
 	case t.FailureClass != "":
 		reason = string(t.FailureClass)
-	case t.StopReason != "end_turn":
-		reason = t.StopReason
+	case turntext.StoppedEarly(t):
+		reason = "stopped early: " + turntext.EarlyStop(t.StopReason)
+	}
+	status := string(t.Status)
+	if t.Status == protocol.StatusWaitingForUser {
+		status = "waits for an answer"
 	}
 	if reason == "" {
-		return string(t.Status)
+		return status
 	}
-	return fmt.Sprintf("%s (%s)", t.Status, reason)
+	return fmt.Sprintf("%s (%s)", status, reason)
 }
 
 // QueueState is a queue's length, its later work and its pause, such as "2, paused (user)" or "3 (1 later), next at 17:30".

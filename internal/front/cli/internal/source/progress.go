@@ -50,12 +50,21 @@ func turnLength(turn protocol.Turn) string {
 
 // NoteStalled warns that work which the files show as running or queued has no host.
 func NoteStalled(a *app.App, src Source, summaries ...protocol.Summary) {
+	noteStalled(a, src, "no host is running, so this is what the last one left", summaries)
+}
+
+// NoteLeft is [NoteStalled] for a command that has said already that no host runs.
+func NoteLeft(a *app.App, src Source, summaries ...protocol.Summary) {
+	noteStalled(a, src, "this is what the last host left", summaries)
+}
+
+func noteStalled(a *app.App, src Source, lead string, summaries []protocol.Summary) {
 	if _, live := src.(Host); live {
 		return
 	}
 	for _, summary := range summaries {
 		if summary.Queued > summary.NotDue || RunningTurn(summary.Turn) != nil || summary.Asking != "" {
-			a.Notef("no host is running, so this is what the last one left; '%s' takes it up", a.CommandLine("start"))
+			a.Notef("%s; '%s' takes it up", lead, a.CommandLine("start"))
 			return
 		}
 	}
