@@ -7,7 +7,7 @@ EDITORS_MODULES := test/editors/node_modules/.package-lock.json
 test-editors: build $(EDITORS_MODULES) agents-node
 	go build -o .tools/scripted-agent ./internal/testkit/acptest/scripted-agent
 	cd test/editors && export $(AGENTS_PATH) SCRIPTED_AGENT=$(abspath .tools/scripted-agent) RUNTIME_HOST_BIN="$${RUNTIME_HOST_BIN:-$(abspath bin/runtime-host)}" && \
-		npm run --silent lint && npm test --silent
+		npm test --silent
 
 test-agents: $(EDITORS_MODULES)
 

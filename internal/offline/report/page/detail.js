@@ -85,7 +85,7 @@ function mailDetail(mail) {
     ...textBlock("Text", mailText(mail)),
     facts(
       ["Sent", moment(mail.at, true)],
-      woke && ["Its card", button("link", () => open(woke), `started turn ${shortId(woke.id)}`)],
+      woke && ["Its card", button("link", () => openItem(woke), `started turn ${shortId(woke.id)}`)],
       ["Mail", el("code", "", mail.id)],
       ["Line", el("code", "", mail.where)],
     ),
@@ -104,7 +104,7 @@ function select(item) {
   reveal(item);
 }
 
-function open(item) {
+function openItem(item) {
   select(item);
   byId("detail").focus({ preventScroll: true });
   byId("detail").scrollIntoView({ block: byId("detail").offsetHeight < innerHeight ? "nearest" : "start" });
@@ -112,7 +112,7 @@ function open(item) {
 
 function listRow(item) {
   const isMail = item.tone === "mail";
-  const row = button("row", () => open(item), el("i", `key ${item.tone}`),
+  const row = button("row", () => openItem(item), el("i", `key ${item.tone}`),
     el("span", "who", el("b", "", item.lane.name), el("span", "note", `${item.inherited ? "inherited · " : ""}${isMail ? "mail" : verdict(item)} · ${moment(item.at)}${changesGist(item)}`)),
     el("code", "one-line", isMail ? mailGist(item) : gist(item)), errorLine(item));
   if (item === view.selected) row.setAttribute("aria-current", "true");

@@ -16,7 +16,7 @@ const nothingQueued = unread || scope ? `Nothing is queued${scope}${unread ? ", 
 const note = (text) => el("p", "note", text);
 const pill = (tone, text) => el("span", `pill ${tone}`, text);
 const entry = (name, badge, ...lines) => el("div", "entry", el("div", "who", el("b", "", name), badge), ...lines);
-const link = (item) => button("link mono", () => open(item.admitted ? item.lane.turns.at(-1) : item), el("span", "few-lines", gist(item)));
+const link = (item) => button("link mono", () => openItem(item.admitted ? item.lane.turns.at(-1) : item), el("span", "few-lines", gist(item)));
 const queuedLink = (message) => (condition(message) ? el("div", "who", link(message), el("span", "note verdict", condition(message))) : link(message));
 const errorLine = (turn) => turn.stderr && el("code", "error few-lines", lastLine(turn.stderr));
 
