@@ -1,6 +1,6 @@
 // Package termtext shows untrusted text on a terminal. What it returns can't
 // move the cursor, change a colour or the title, write the clipboard, or
-// reverse the text around it.
+// reverse the text around it. It also has the tables, counts and Markdown fences that every front needs.
 package termtext
 
 import (

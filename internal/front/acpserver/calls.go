@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -111,13 +112,6 @@ func isOpen(call *protocol.ToolItem) bool {
 
 // fenced keeps text from being read as Markdown.
 func fenced(text string) string {
-	longest, run := 2, 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := termtext.BackticksBeyond(text, 3)
 	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -235,7 +236,7 @@ func (m *model) keepRetracted(entries []protocol.Entry, truncated bool) string {
 	if len(entries) == 0 {
 		return ""
 	}
-	count := counted(len(entries), "message")
+	count := termtext.Count(len(entries), "message")
 	if truncated {
 		count = "more than " + count
 	}

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -77,7 +78,7 @@ func (p *pager) show(draw func(width int) []string) { p.draw, p.width, p.drawn =
 
 func (m *model) showDiff(turns []protocol.ListedTurn, at int) tea.Cmd {
 	turn := turns[at].Turn
-	title := fmt.Sprintf("Turn %s of %s · %s", shortID(turn.TurnID), label(m.session.snapshot.Session), turntext.Counts(turn.Changes))
+	title := fmt.Sprintf("Turn %s of %s · %s", turntext.ShortID(turn.TurnID), label(m.session.snapshot.Session), turntext.Counts(turn.Changes))
 	if m.session.undoneBy[turn.TurnID] != "" {
 		title += " · undone"
 	}
@@ -157,17 +158,17 @@ func (m *model) diffHints() []binding {
 
 // askToUndo asks to redo a turn that is undone. It forces neither: that takes a command.
 func (m *model) askToUndo(turn protocol.Turn) {
-	name, id := fmt.Sprintf("turn %s of %s", shortID(turn.TurnID), label(m.session.snapshot.Session)), m.session.undoneBy[turn.TurnID]
+	name, id := fmt.Sprintf("turn %s of %s", turntext.ShortID(turn.TurnID), label(m.session.snapshot.Session)), m.session.undoneBy[turn.TurnID]
 	m.overlayKey("esc")
 	done := func(command, past string) func(protocol.UndoResult, error) tea.Cmd {
 		return func(result protocol.UndoResult, err error) tea.Cmd {
 			switch {
 			case errors.Is(err, protocol.ErrOperationConflict):
-				m.refuse("Not %s ('runtime-host %s %s --force' goes ahead): %s", past, command, shortID(turn.TurnID), explain(err))
+				m.refuse("Not %s ('runtime-host %s %s --force' goes ahead): %s", past, command, turntext.ShortID(turn.TurnID), explain(err))
 			case err != nil:
 				m.refuse("Not %s: %s", past, explain(err))
 			case len(result.Skipped) > 0:
-				m.refuse("The %s is %s, but for %s that changed meanwhile or had no record.", name, past, counted(len(result.Skipped), "file"))
+				m.refuse("The %s is %s, but for %s that changed meanwhile or had no record.", name, past, termtext.Count(len(result.Skipped), "file"))
 			default:
 				m.inform("The %s is %s; u in its diff takes that back.", name, past)
 			}
@@ -180,7 +181,7 @@ func (m *model) askToUndo(turn protocol.Turn) {
 		}}
 		return
 	}
-	m.confirm = &confirmation{fmt.Sprintf("Undo the %s, and put back %s?", name, counted(turn.Changes.Files, "file")), "undo", func() tea.Cmd {
+	m.confirm = &confirmation{fmt.Sprintf("Undo the %s, and put back %s?", name, termtext.Count(turn.Changes.Files, "file")), "undo", func() tea.Cmd {
 		return request(m, slow, (*client.Client).UndoTurn, protocol.TurnUndoInput{SessionID: turn.SessionID, TurnID: turn.TurnID}, done("undo", "undone"))
 	}}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/runtimehost/runtime-host/client"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -37,14 +38,14 @@ func (f *follower) startOf(ctx context.Context, tail []protocol.Event) *transcri
 	}
 	origin := "imported here"
 	if from := created.Session.ForkedFrom; from != nil {
-		origin = "forked here from the session " + shortID(from.SessionID)
+		origin = "forked here from the session " + turntext.ShortID(from.SessionID)
 	}
 	t.add(remark("↑ ", cyan, origin))
 	return t
 }
 
 func (t *transcript) addInherited(turn protocol.ConversationTurn) {
-	t.add(remark("↑ ", cyan, "inherited turn "+shortID(turn.Turn.TurnID)))
+	t.add(remark("↑ ", cyan, "inherited turn "+turntext.ShortID(turn.Turn.TurnID)))
 	for _, item := range turn.Items {
 		switch b := item.Body.(type) {
 		case *protocol.OutputItem:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/formtext"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
@@ -97,7 +98,7 @@ func diffLines(diff string) (lines []line) {
 	parts := strings.SplitN(diff, "\n", maxDiffLines+1)
 	for i, text := range parts {
 		if i == maxDiffLines {
-			more := counted(strings.Count(text, "\n")+1, "more line")
+			more := termtext.Count(strings.Count(text, "\n")+1, "more line")
 			return append(lines, line{mark: "  ", style: faint, text: "… " + more + " in 'runtime-host logs'"})
 		}
 		lines = append(lines, line{mark: "  ", style: diffStyle(parts, i), text: clip(text, maxPartBytes)})
@@ -193,11 +194,11 @@ func endReason(turn protocol.Turn) string {
 
 func messageText(content protocol.Content, from *protocol.Sender) string {
 	if from != nil {
-		return "mail from " + cmp.Or(from.Name, shortID(from.SessionID))
+		return "mail from " + cmp.Or(from.Name, turntext.ShortID(from.SessionID))
 	}
 	var text strings.Builder
 	if n := len(content.Quotes); n > 0 {
-		text.WriteString("[" + counted(n, "quote") + "] ")
+		text.WriteString("[" + termtext.Count(n, "quote") + "] ")
 	}
 	for _, file := range content.Attachments {
 		name := file.Name

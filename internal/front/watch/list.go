@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -115,7 +116,7 @@ func (l *sessionList) applyFilter(keep string) {
 			text += " failed" // also where the state is the pause that followed
 		}
 		return s.Session.SessionID != keep && slices.ContainsFunc(words, func(word string) bool {
-			byID := len(word) >= len(shortID(s.Session.SessionID)) && strings.HasPrefix(s.Session.SessionID, word)
+			byID := len(word) >= len(turntext.ShortID(s.Session.SessionID)) && strings.HasPrefix(s.Session.SessionID, word)
 			return !byID && !strings.Contains(text, word)
 		})
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/runtimehost/runtime-host/internal/formtext"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/toolcall"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
@@ -156,7 +157,7 @@ func (q *question) optionRows(width int, keyStyle, nameStyle style) (rows []stri
 	}
 	rows = append(rows, row(width, spans[:max(len(spans)-1, 0)]...))
 	if more := len(q.Options) - maxOptions; more > 0 {
-		rows = append(rows, row(width, span{faint, "'runtime-host approve' has " + counted(more, "more option")}))
+		rows = append(rows, row(width, span{faint, "'runtime-host approve' has " + termtext.Count(more, "more option")}))
 	}
 	return rows
 }

@@ -97,7 +97,7 @@ func (v *sessionView) heading(width int, home string) string {
 	case v.removed():
 		spans = append(spans, span{alarm, " · removed"})
 	case v.frozen != nil:
-		spans = append(spans, span{yellow, fmt.Sprintf(" · %s back, esc returns", counted(v.frozen.below, "line"))})
+		spans = append(spans, span{yellow, fmt.Sprintf(" · %s back, esc returns", termtext.Count(v.frozen.below, "line"))})
 	case session.Archived:
 		spans = append(spans, span{yellow, " · archived"})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -151,13 +152,6 @@ func duration(d time.Duration) string {
 	return fmt.Sprintf("%dd", d/day)
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // tokens rounds a count, as 950, 12k or 1.5M.
 func tokens(n int64) string {
 	switch {
@@ -190,11 +184,9 @@ func title(s protocol.Session) string {
 	return s.Title
 }
 
-func shortID(id string) string { return utf8cut.Head(id, 8) }
-
 func label(s protocol.Session) string {
 	if s.Name == "" {
-		return shortID(s.SessionID)
+		return turntext.ShortID(s.SessionID)
 	}
 	return s.Name
 }

@@ -77,7 +77,7 @@ func (m *model) header() string {
 		left = append(left, span{red, fmt.Sprintf("  %d failed", n)})
 	}
 	hidden := m.list.hidden()
-	count := counted(len(m.list.all)-hidden, "session")
+	count := termtext.Count(len(m.list.all)-hidden, "session")
 	if m.list.filter != "" {
 		count = fmt.Sprintf("%d of %s match %q", len(m.list.shown), count, utf8cut.Head(m.list.filter, 200))
 	}
@@ -215,7 +215,7 @@ func (m *model) overlayRows() []string {
 	rows := fill(m.overlay.rows(m.width, m.height-3), m.width, m.height-3)
 	end := rule(m.width)
 	if m.overlay.below > 0 {
-		end = rule(m.width, span{yellow, counted(m.overlay.below, "more line")})
+		end = rule(m.width, span{yellow, termtext.Count(m.overlay.below, "more line")})
 	}
 	return slices.Concat([]string{rule(m.width, span{bold, m.overlay.title})}, rows, []string{end})
 }

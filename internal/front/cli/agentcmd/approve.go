@@ -19,6 +19,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -84,7 +85,7 @@ session it is, or else the session's only one. 'status' lists them.`,
 
 // commandFor spells a command that answers a request.
 func commandFor(a *app.App, command string, question lookup.Question, more ...string) string {
-	return a.CommandLine(append([]string{command, format.ShortID(question.InteractionID)}, more...)...)
+	return a.CommandLine(append([]string{command, turntext.ShortID(question.InteractionID)}, more...)...)
 }
 
 func errSeveralAnswers(a *app.App, question lookup.Question) error {

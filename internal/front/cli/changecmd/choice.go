@@ -51,7 +51,7 @@ func (c *choice) namedTurn(ctx context.Context, ref string) (protocol.ListedTurn
 }
 
 func (c *choice) requireRecord(turn protocol.Turn) error {
-	id := format.ShortID(turn.TurnID)
+	id := turntext.ShortID(turn.TurnID)
 	switch {
 	case !turn.Status.Ended() && c.session.TrackChanges:
 		return fmt.Errorf("the %s has not ended, and its changes are recorded then; to wait for that: %s", c.name(turn.TurnID), c.CommandLine("wait", id))
@@ -102,7 +102,7 @@ func (c *choice) lastChange(ctx context.Context) (*protocol.ListedTurn, error) {
 			case err != nil:
 				return nil, err
 			case turntext.HasChanges(turn.Turn) && !undos.Undone(turn.TurnID) && gap != nil:
-				return nil, fmt.Errorf("%w. The last one with changes to undo is %s; give its id", gap, format.ShortID(turn.TurnID))
+				return nil, fmt.Errorf("%w. The last one with changes to undo is %s; give its id", gap, turntext.ShortID(turn.TurnID))
 			case turntext.HasChanges(turn.Turn) && !undos.Undone(turn.TurnID):
 				return &turn, nil
 			}
@@ -115,7 +115,7 @@ func (c *choice) lastChange(ctx context.Context) (*protocol.ListedTurn, error) {
 }
 
 func (c *choice) name(turnID string) string {
-	return fmt.Sprintf("turn %s of %s", format.ShortID(turnID), c.label)
+	return fmt.Sprintf("turn %s of %s", turntext.ShortID(turnID), c.label)
 }
 
 // describe is a turn's name with the start of its message, by which people know it.

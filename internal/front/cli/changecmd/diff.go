@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/turntext"
@@ -109,7 +108,7 @@ func (c *choice) diff(ctx context.Context, turn protocol.ListedTurn, stat bool) 
 	switch {
 	case len(changes.Files) == 0:
 		if earlier, _ := c.lastChange(ctx); earlier != nil { // it is only advice
-			c.Notef("for the last turn that did: %s", c.CommandLine("diff", format.ShortID(earlier.TurnID)))
+			c.Notef("for the last turn that did: %s", c.CommandLine("diff", turntext.ShortID(earlier.TurnID)))
 		}
 	case stat:
 		err = printStat(c.App, changes.Files)

@@ -12,7 +12,6 @@ import (
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/turntext"
@@ -54,7 +53,7 @@ stays as it is, and an agent is told with its next prompt.`,
 			if err != nil {
 				return err
 			}
-			if id := format.ShortID(turn.TurnID); turn.Changes.Late && !force {
+			if id := turntext.ShortID(turn.TurnID); turn.Changes.Late && !force {
 				return fmt.Errorf("can't undo the %s: %s\nTo see them: %s\nTo go ahead, and keep what is overwritten: %s",
 					c.name(turn.TurnID), turntext.Late, a.CommandLine("diff", id), a.CommandLine("undo", id, "-s", c.label, "--force"))
 			}
@@ -108,7 +107,7 @@ func (c *choice) turnToUndo(ctx context.Context, args []string, force bool) (tur
 	case turn.Changes.Files == 0:
 		err = fmt.Errorf("the %s changed no files, so there is nothing to undo", c.name(turn.TurnID))
 	case err == nil && undos.Undone(turn.TurnID) && !force:
-		err = fmt.Errorf("the %s is undone already; to bring its changes back: %s", c.name(turn.TurnID), c.CommandLine("redo", format.ShortID(turn.TurnID), "-s", c.label))
+		err = fmt.Errorf("the %s is undone already; to bring its changes back: %s", c.name(turn.TurnID), c.CommandLine("redo", turntext.ShortID(turn.TurnID), "-s", c.label))
 	}
 	return turn, err
 }
@@ -118,7 +117,7 @@ func (c *choice) explainRefusal(err error, force bool, command, ref, turnID stri
 	err = fmt.Errorf("can't %s the %s: %w", command, c.name(turnID), err)
 	switch {
 	case errors.Is(err, protocol.ErrOperationConflict) && !force:
-		return c.WithCommand(err, "To go ahead", command, format.ShortID(ref), "-s", c.label, "--force")
+		return c.WithCommand(err, "To go ahead", command, turntext.ShortID(ref), "-s", c.label, "--force")
 	case errors.Is(err, protocol.ErrSessionBusy):
 		return c.WithCommand(err, "To wait for its work", "wait", "-s", c.label)
 	}
@@ -150,6 +149,6 @@ func (c *choice) report(r restoration, what string) error {
 		c.Notef("%d more paths are not listed", r.Omitted)
 	}
 	c.noteSkipped("left as it is", r.Skipped)
-	c.Notef("%s; to take that back: %s", what, c.CommandLine("redo", format.ShortID(r.UndoID), "-s", c.label))
+	c.Notef("%s; to take that back: %s", what, c.CommandLine("redo", turntext.ShortID(r.UndoID), "-s", c.label))
 	return nil
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/runtimehost/runtime-host/internal/child/survivor"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
@@ -53,10 +53,10 @@ gone. The next host records those turns as failed (host_restarted).`,
 				a.Notef("%v", client.ErrNoHost)
 			}
 			if result.Survivors > 0 {
-				a.Notef("ended %s of the last host", format.Count(result.Survivors, "survivor"))
+				a.Notef("ended %s of the last host", termtext.Count(result.Survivors, "survivor"))
 			}
 			if result.LaterWork > 0 {
-				a.Notef("work is due later in %s, and runs only while a host does; '%s' starts one", format.Count(result.LaterWork, "session"), a.CommandLine("start"))
+				a.Notef("work is due later in %s, and runs only while a host does; '%s' starts one", termtext.Count(result.LaterWork, "session"), a.CommandLine("start"))
 			}
 			if !a.JSON {
 				return nil

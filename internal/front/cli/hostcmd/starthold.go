@@ -13,6 +13,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -61,7 +62,7 @@ func startHeld(ctx context.Context, a *app.App) error {
 		a.Notef("a host of version %s still starts the turns that it has admitted", result.Version)
 	}
 	if result.RunningTurns > 0 {
-		a.Notef("what had started goes on (%s); '%s' shows it", format.Count(result.RunningTurns, "turn"), a.CommandLine("status"))
+		a.Notef("what had started goes on (%s); '%s' shows it", termtext.Count(result.RunningTurns, "turn"), a.CommandLine("status"))
 	}
 	if names := pausedBefore(summaries); len(names) > 0 {
 		a.Notef("work in these sessions was paused before, by hand or by a failure, and 'queue resume --all' runs that too: %s", someOf(names))

@@ -16,6 +16,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -103,7 +104,7 @@ func status(ctx context.Context, a *app.App, archived bool) error {
 	if err := a.PrintResult(report, "%s", headline); err != nil || a.JSON {
 		return err
 	}
-	if err := a.Printf("%s, %d with work", format.Count(total, "session"), len(report.Busy)); err != nil {
+	if err := a.Printf("%s, %d with work", termtext.Count(total, "session"), len(report.Busy)); err != nil {
 		return err
 	}
 	if err := printTroubles(a, report.troubles, report.HostStatus); err != nil {
@@ -127,7 +128,7 @@ func status(ctx context.Context, a *app.App, archived bool) error {
 }
 
 func describeHost(status protocol.HostStatus, where string) string {
-	line := fmt.Sprintf("host %s is running on %s (pid %d, epoch %s)", status.Version, where, status.PID, format.ShortID(status.HostEpoch))
+	line := fmt.Sprintf("host %s is running on %s (pid %d, epoch %s)", status.Version, where, status.PID, turntext.ShortID(status.HostEpoch))
 	if status.Restarting {
 		line += ", and is about to restart"
 	}
@@ -178,7 +179,7 @@ func printQuestions(ctx context.Context, a *app.App, src source.Source, sessions
 	for _, question := range questions {
 		title, details := format.Request(question.Interaction)
 		label := format.SessionLabel(question.Session)
-		table.Row(format.ShortID(question.InteractionID), label, termtext.Excerpt(title, 200))
+		table.Row(turntext.ShortID(question.InteractionID), label, termtext.Excerpt(title, 200))
 		for _, line := range details[:min(len(details), detailLines)] {
 			table.Row("", "", "| "+termtext.Excerpt(line, 1000))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/health"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -91,7 +92,7 @@ func findTroubles(ctx context.Context, a *app.App, src source.Source, host *prot
 func printTroubles(a *app.App, t troubles, host *protocol.HostStatus) error {
 	var lines []string
 	if host != nil && host.WaitingTurns > 0 && host.WaitingFor != "" {
-		lines = append(lines, fmt.Sprintf("%s waiting for %s", format.Count(host.WaitingTurns, "turn"), health.Awaited(host.WaitingFor, *host)))
+		lines = append(lines, fmt.Sprintf("%s waiting for %s", termtext.Count(host.WaitingTurns, "turn"), health.Awaited(host.WaitingFor, *host)))
 	}
 	if t.Deadlock != nil {
 		_, command := t.Deadlock.Advice(a)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -19,7 +20,7 @@ func printUnavailable(a *app.App, sessions []protocol.Summary) error {
 	for _, why := range slices.Sorted(maps.Keys(byReason)) {
 		who := byReason[why][0] + " is"
 		if others := len(byReason[why]) - 1; others > 0 {
-			who = fmt.Sprintf("%s and %s are", byReason[why][0], format.Count(others, "other"))
+			who = fmt.Sprintf("%s and %s are", byReason[why][0], termtext.Count(others, "other"))
 		}
 		if err := a.Printf("%s %s", who, why); err != nil {
 			return err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -87,7 +87,7 @@ func channelPostCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.PrintResult(envelope, "post %d in %s", envelope.Seq, format.ShortID(envelope.ChannelID))
+			return a.PrintResult(envelope, "post %d in %s", envelope.Seq, turntext.ShortID(envelope.ChannelID))
 		})
 	}
 	hubFlags(a, cmd)
@@ -118,7 +118,7 @@ func channelCloseCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.PrintResult(channel, "%s is %s", format.ShortID(channel.ChannelID), channelState(channel))
+			return a.PrintResult(channel, "%s is %s", turntext.ShortID(channel.ChannelID), channelState(channel))
 		})
 	}
 	hubFlags(a, cmd)

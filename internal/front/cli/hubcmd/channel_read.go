@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -78,7 +79,7 @@ func printPost(a *app.App, post protocol.Envelope, label func(string) string) er
 	if a.JSON {
 		return a.PrintJSON(post)
 	}
-	from := cmp.Or(post.FromName, format.ShortID(post.From))
+	from := cmp.Or(post.FromName, turntext.ShortID(post.From))
 	if post.Audience != nil {
 		from += " to " + cmp.Or(joinLabels(post.Audience, label), "nobody")
 	}
@@ -112,7 +113,7 @@ func channelListCommand(a *app.App) *cobra.Command {
 			table := termtext.NewTable("CHANNEL", "KIND", "STATE", "POSTS", "PARTICIPANTS")
 			table.KeepWhole(0)
 			for _, c := range channels {
-				table.Row(format.ShortID(c.ChannelID), string(c.Kind), channelState(c), fmt.Sprint(c.LastSeq), joinLabels(c.Participants, label))
+				table.Row(turntext.ShortID(c.ChannelID), string(c.Kind), channelState(c), fmt.Sprint(c.LastSeq), joinLabels(c.Participants, label))
 			}
 			return a.PrintTable(table)
 		})

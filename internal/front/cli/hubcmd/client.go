@@ -14,6 +14,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -80,7 +81,7 @@ func (h *hubClient) self(ctx context.Context) (string, error) {
 	}
 	session, err := lookup.SessionOnHost(ctx, h.app, h.Client, ref)
 	// A new name such as "beef" must not act as the session whose id starts so.
-	if err == nil && session.Name != ref && len(ref) < len(format.ShortID(session.SessionID)) {
+	if err == nil && session.Name != ref && len(ref) < len(turntext.ShortID(session.SessionID)) {
 		return "", lookup.NotFound("there is no session %q; give a name, or 8 characters of an id", ref)
 	}
 	return session.SessionID, err
@@ -139,7 +140,7 @@ func (h *hubClient) labels(ctx context.Context) (func(id string) string, error) 
 	return func(id string) string { return cmp.Or(known[id], removedLabel(id)) }, err
 }
 
-func removedLabel(id string) string { return format.ShortID(id) + " (removed)" }
+func removedLabel(id string) string { return turntext.ShortID(id) + " (removed)" }
 
 // coordinatorOf leaves out the session that 'job run' makes for itself, once that has gone with its job.
 func coordinatorOf(job protocol.Job, label func(id string) string) string {

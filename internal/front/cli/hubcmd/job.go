@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -97,7 +98,7 @@ func jobListCommand(a *app.App) *cobra.Command {
 			table := termtext.NewTable("JOB", "STATUS", "DONE", "COORDINATOR", "CREATED", "OBJECTIVE")
 			table.KeepWhole(0)
 			for _, job := range jobs {
-				table.Row(format.ShortID(job.JobID), jobState(job), fmt.Sprintf("%d/%d", job.Counts.Completed, taskTotal(job)),
+				table.Row(turntext.ShortID(job.JobID), jobState(job), fmt.Sprintf("%d/%d", job.Counts.Completed, taskTotal(job)),
 					coordinatorOf(job, label), format.Ago(job.CreatedAt), termtext.Excerpt(job.Objective, format.ExcerptWidth))
 			}
 			return a.PrintTable(table)
@@ -121,5 +122,5 @@ func jobState(job protocol.Job) string {
 }
 
 func jobHeading(job protocol.Job) string {
-	return fmt.Sprintf("job %s: %s, %d of %s completed", format.ShortID(job.JobID), jobState(job), job.Counts.Completed, format.Count(taskTotal(job), "task"))
+	return fmt.Sprintf("job %s: %s, %d of %s completed", turntext.ShortID(job.JobID), jobState(job), job.Counts.Completed, termtext.Count(taskTotal(job), "task"))
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/health"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -84,7 +84,7 @@ func (f *jobFollower) follow(ctx context.Context, announcement string) error {
 	for ; ; in.WaitMs = patience.Milliseconds() {
 		page, err := f.ReadJobOutput(ctx, in)
 		if f.eraseProgress(); errors.Is(err, protocol.ErrHostDraining) {
-			return fmt.Errorf("the host was shut down; the next one goes on with the job: %s", f.app.CommandLine("job", "output", format.ShortID(f.jobID)))
+			return fmt.Errorf("the host was shut down; the next one goes on with the job: %s", f.app.CommandLine("job", "output", turntext.ShortID(f.jobID)))
 		} else if err != nil {
 			return err
 		}
@@ -207,7 +207,7 @@ func (f *jobFollower) conclude(job protocol.Job) error {
 		fmt.Fprintln(f.app.Stderr)
 	}
 	if job.Status == protocol.JobCompleted {
-		return fmt.Errorf("the output of %s is not whole; have such commands write to files", format.Count(f.capped, "task"))
+		return fmt.Errorf("the output of %s is not whole; have such commands write to files", termtext.Count(f.capped, "task"))
 	}
 	return errors.New(jobHeading(job))
 }

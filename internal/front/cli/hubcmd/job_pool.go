@@ -7,8 +7,8 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -69,7 +69,7 @@ func jobUpdateCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return h.printJob(ctx, id, func(job protocol.Job) string { return jobHeading(job) + ", " + format.Count(len(*ids), "worker") })
+			return h.printJob(ctx, id, func(job protocol.Job) string { return jobHeading(job) + ", " + termtext.Count(len(*ids), "worker") })
 		})
 	}
 	hubFlags(a, cmd)

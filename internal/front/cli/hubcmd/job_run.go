@@ -19,9 +19,10 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/settings"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -189,12 +190,12 @@ func (b *batch) run(ctx context.Context, h *hubClient) error {
 }
 
 func (b *batch) announcement() string {
-	return fmt.Sprintf("job %s: %s, %d at a time", format.ShortID(b.jobID), format.Count(len(b.tasks), "task"), min(b.parallel, len(b.tasks)))
+	return fmt.Sprintf("job %s: %s, %d at a time", turntext.ShortID(b.jobID), termtext.Count(len(b.tasks), "task"), min(b.parallel, len(b.tasks)))
 }
 
 // start makes the job before its workers, so that cancelling it clears up whatever was made. No task runs before the last step.
 func (b *batch) start(ctx context.Context, h *hubClient, interrupted func() error) error {
-	name, sessions := "job-"+format.ShortID(b.jobID), make([]string, 1+min(b.parallel, len(b.tasks)))
+	name, sessions := "job-"+turntext.ShortID(b.jobID), make([]string, 1+min(b.parallel, len(b.tasks)))
 	for i := range sessions {
 		sessions[i] = uuid.NewString()
 	}
@@ -240,7 +241,7 @@ func (b *batch) cancel(ctx context.Context, h *hubClient) error {
 	if errors.Is(err, protocol.ErrNotFound) {
 		return nil
 	} else if err != nil && !errors.Is(err, protocol.ErrOperationConflict) {
-		return fmt.Errorf("the job could not be cancelled: %w; to try again: %s", err, b.CommandLine("job", "cancel", format.ShortID(b.jobID)))
+		return fmt.Errorf("the job could not be cancelled: %w; to try again: %s", err, b.CommandLine("job", "cancel", turntext.ShortID(b.jobID)))
 	}
 	for in := (protocol.JobOutputInput{JobID: b.jobID, Cursor: protocol.JobOutputEnd, WaitMs: time.Minute.Milliseconds()}); ; {
 		if page, err := h.ReadJobOutput(ctx, in); err != nil || page.Done {

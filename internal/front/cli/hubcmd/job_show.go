@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -51,7 +52,7 @@ func jobShowCommand(a *app.App) *cobra.Command {
 					heading = append(heading, "time limit: "+format.Limit(job.AttemptTimeoutMs)+" an attempt")
 				}
 				if job.KeepOutput {
-					heading = append(heading, "output: "+a.CommandLine("job", "output", format.ShortID(id)))
+					heading = append(heading, "output: "+a.CommandLine("job", "output", turntext.ShortID(id)))
 				}
 				err = printQuoted(a, job.Objective, heading...)
 			}
@@ -115,15 +116,15 @@ func (t *taskTree) draw(id, prefix, indent string, depth int) {
 	task, dispatch := t.tasks[id], t.latest[id]
 	switch {
 	case t.drawn[id]:
-		t.table.Row(prefix+format.ShortID(id), "(above)")
+		t.table.Row(prefix+turntext.ShortID(id), "(above)")
 		return
 	case depth == deepestBranch && len(task.DependsOn) > 0:
-		t.table.Row(prefix+format.ShortID(id), "(below)")
+		t.table.Row(prefix+turntext.ShortID(id), "(below)")
 		t.roots = append(t.roots, id)
 		return
 	}
 	t.drawn[id] = true
-	t.table.Row(prefix+format.ShortID(id), taskState(task), workerLabel(dispatch),
+	t.table.Row(prefix+turntext.ShortID(id), taskState(task), workerLabel(dispatch),
 		termtext.Excerpt(task.Title, format.ExcerptWidth), termtext.Excerpt(lastLine(dispatch.Summary), format.ExcerptWidth))
 	for i, dependency := range task.DependsOn {
 		if i < len(task.DependsOn)-1 {
@@ -140,14 +141,14 @@ func lastLine(text string) string {
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
-func workerLabel(d protocol.Dispatch) string { return cmp.Or(d.WorkerName, format.ShortID(d.Worker)) }
+func workerLabel(d protocol.Dispatch) string { return cmp.Or(d.WorkerName, turntext.ShortID(d.Worker)) }
 
 func taskState(task protocol.Task) string {
 	switch {
 	case task.FailedDependency != "":
-		return fmt.Sprintf("blocked (%s failed)", format.ShortID(task.FailedDependency))
+		return fmt.Sprintf("blocked (%s failed)", turntext.ShortID(task.FailedDependency))
 	case task.Status == protocol.TaskReady && task.Attempts > 0:
-		return fmt.Sprintf("ready (%s)", format.Count(task.Attempts, "failure"))
+		return fmt.Sprintf("ready (%s)", termtext.Count(task.Attempts, "failure"))
 	case task.Attempts > 1:
 		return fmt.Sprintf("%s (attempt %d)", task.Status, task.Attempts)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/health"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -54,7 +55,7 @@ also after a failed attempt, waits for its coordinator to dispatch it.`,
 			case job.Status == protocol.JobActive && timeoutMs != nil:
 				return app.WithExit(app.ExitTimedOut, fmt.Errorf("stopped waiting after %s; the job goes on", format.Limit(*timeoutMs)))
 			}
-			return fmt.Errorf("the job has failed; '%s' says where", a.CommandLine("job", "show", format.ShortID(id)))
+			return fmt.Errorf("the job has failed; '%s' says where", a.CommandLine("job", "show", turntext.ShortID(id)))
 		})
 	}
 	hubFlags(a, cmd)
@@ -103,7 +104,7 @@ func (h *hubClient) refuseOwnJob(job protocol.JobQueryResult) error {
 	}
 	for _, dispatch := range job.Dispatches {
 		if dispatch.Worker == own && dispatch.Status == protocol.DispatchOpen {
-			return fmt.Errorf("this runs in the session that is to do task %s, so the job can't end while it waits; report that task first, or wait from elsewhere", format.ShortID(dispatch.TaskID))
+			return fmt.Errorf("this runs in the session that is to do task %s, so the job can't end while it waits; report that task first, or wait from elsewhere", turntext.ShortID(dispatch.TaskID))
 		}
 	}
 	return nil
@@ -125,7 +126,7 @@ func (h *hubClient) noteObstacles(ctx context.Context, job protocol.JobQueryResu
 		case len(job.Workers) == 0:
 			note("no task is dispatched, so nothing happens until one is")
 		case job.Counts.Ready > 0:
-			note(fmt.Sprintf("no worker of the job can take a task now; '%s' names others", h.app.CommandLine("job", "update", format.ShortID(job.JobID), "--worker", "AGENT")))
+			note(fmt.Sprintf("no worker of the job can take a task now; '%s' names others", h.app.CommandLine("job", "update", turntext.ShortID(job.JobID), "--worker", "AGENT")))
 		}
 	}
 	var needed []string
@@ -144,7 +145,7 @@ func (h *hubClient) noteObstacles(ctx context.Context, job protocol.JobQueryResu
 		worker, _ := client.Do(ctx, h.Client, protocol.OpSessionQuery, lookup.ExactQuery(id)) // if it is gone, a report follows
 		eachWorker(worker)
 		name := format.SessionLabel(worker.Session)
-		if why, task := worker.Session.Unavailable, format.ShortID(working[id]); why != "" && task != "" {
+		if why, task := worker.Session.Unavailable, turntext.ShortID(working[id]); why != "" && task != "" {
 			note(fmt.Sprintf("%s is %s, and has task %s; to give that attempt up: %s", name, why, task, h.app.CommandLine("task", "abandon", task)))
 		} else if why != "" {
 			note(fmt.Sprintf("%s is %s, so it gets no task", name, why))

@@ -13,6 +13,8 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -67,12 +69,12 @@ func printMail(a *app.App, mail protocol.MailCheckResult) error {
 		return a.PrintJSON(mail)
 	}
 	for _, m := range mail.Messages {
-		heading := []string{fmt.Sprintf("mail %s from %s, %s", format.ShortID(m.MailID), cmp.Or(m.FromName, format.ShortID(m.From)), format.Ago(m.At))}
+		heading := []string{fmt.Sprintf("mail %s from %s, %s", turntext.ShortID(m.MailID), cmp.Or(m.FromName, turntext.ShortID(m.From)), format.Ago(m.At))}
 		if job, ok := strings.CutPrefix(m.Mailbox, protocol.JobMailbox); ok {
-			heading = append(heading, "job: "+format.ShortID(job))
+			heading = append(heading, "job: "+turntext.ShortID(job))
 		}
 		if m.ChannelID != "" {
-			heading = append(heading, "channel: "+format.ShortID(m.ChannelID))
+			heading = append(heading, "channel: "+turntext.ShortID(m.ChannelID))
 		}
 		if m.TaskID != "" {
 			state := cmp.Or(string(m.Outcome), "for you to do and report")
@@ -81,7 +83,7 @@ func printMail(a *app.App, mail protocol.MailCheckResult) error {
 			} else if m.Abandoned {
 				state = "given up"
 			}
-			heading = append(heading, fmt.Sprintf("task: %s, %s", format.ShortID(m.TaskID), state))
+			heading = append(heading, fmt.Sprintf("task: %s, %s", turntext.ShortID(m.TaskID), state))
 		}
 		if m.Subject != "" {
 			heading = append(heading, "subject: "+m.Subject)
@@ -93,7 +95,7 @@ func printMail(a *app.App, mail protocol.MailCheckResult) error {
 	if len(mail.Messages) == 0 {
 		a.Notef("no mail")
 	} else if rest := mail.Unread - len(mail.Messages); rest > 0 {
-		a.Notef("%s behind these; check again once these are acknowledged", format.Count(rest, "more mail"))
+		a.Notef("%s behind these; check again once these are acknowledged", termtext.Count(rest, "more mail"))
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -36,7 +36,7 @@ jobs, if nothing has happened to them for TIME. Their ids stay used.`,
 				verb = "would delete"
 			}
 			return a.PrintResult(pruned, "%s %s, %s and %s (%s)", verb,
-				format.Count(pruned.Mails, "mail"), format.Count(pruned.Channels, "channel"), format.Count(pruned.Jobs, "job"), format.Count(int(pruned.Bytes), "byte"))
+				termtext.Count(pruned.Mails, "mail"), termtext.Count(pruned.Channels, "channel"), termtext.Count(pruned.Jobs, "job"), termtext.Count(int(pruned.Bytes), "byte"))
 		})
 	}
 	hubFlags(a, cmd)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -43,7 +43,7 @@ gets: a prompt for an agent, a command for a shell. SPEC of - is read from stdin
 				return err
 			}
 			if task.FailedDependency != "" {
-				a.Notef("it can never start, since %s has failed", format.ShortID(task.FailedDependency))
+				a.Notef("it can never start, since %s has failed", turntext.ShortID(task.FailedDependency))
 			}
 			return a.PrintResult(task, "%s", task.TaskID)
 		})
@@ -110,14 +110,14 @@ worker is stopped, or told to stop, and a late report changes nothing.`,
 				return err
 			}
 			if found.Task.Status != protocol.TaskDispatched {
-				return fmt.Errorf("task %s is %s, so it has no attempt to give up", format.ShortID(id), taskState(found.Task))
+				return fmt.Errorf("task %s is %s, so it has no attempt to give up", turntext.ShortID(id), taskState(found.Task))
 			}
 			attempt := len(found.Dispatches)
 			dispatch, err := h.AbandonTask(ctx, found.Dispatches[attempt-1].DispatchID)
 			if err != nil {
 				return err
 			}
-			return a.PrintResult(dispatch, "gave up attempt %d at task %s, by %s", attempt, format.ShortID(id), workerLabel(dispatch))
+			return a.PrintResult(dispatch, "gave up attempt %d at task %s, by %s", attempt, turntext.ShortID(id), workerLabel(dispatch))
 		})
 	}
 	hubFlags(a, cmd)
@@ -153,9 +153,9 @@ func printTask(a *app.App, found protocol.TaskQueryResult) error {
 		return a.PrintJSON(found)
 	}
 	task := found.Task
-	heading := []string{fmt.Sprintf("task %s: %s", format.ShortID(task.TaskID), taskState(task)), "job: " + format.ShortID(task.JobID), "title: " + task.Title}
+	heading := []string{fmt.Sprintf("task %s: %s", turntext.ShortID(task.TaskID), taskState(task)), "job: " + turntext.ShortID(task.JobID), "title: " + task.Title}
 	if len(task.DependsOn) > 0 {
-		heading = append(heading, "depends on: "+joinLabels(task.DependsOn, format.ShortID))
+		heading = append(heading, "depends on: "+joinLabels(task.DependsOn, turntext.ShortID))
 	}
 	if err := printQuoted(a, task.Spec, heading...); err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -53,7 +53,7 @@ open one. SUMMARY of - is read from stdin.`,
 			if err != nil {
 				return err
 			}
-			return a.PrintResult(dispatch, "reported task %s as %s", format.ShortID(dispatch.TaskID), dispatch.Status)
+			return a.PrintResult(dispatch, "reported task %s as %s", turntext.ShortID(dispatch.TaskID), dispatch.Status)
 		})
 	}
 	hubFlags(a, cmd)
@@ -89,5 +89,5 @@ func (h *hubClient) ownDispatch(ctx context.Context, taskRef string) (string, er
 			return dispatch.DispatchID, nil
 		}
 	}
-	return "", fmt.Errorf("task %s was not dispatched to you; '%s' says who has it", format.ShortID(id), h.app.CommandLine("task", "show", format.ShortID(id)))
+	return "", fmt.Errorf("task %s was not dispatched to you; '%s' says who has it", turntext.ShortID(id), h.app.CommandLine("task", "show", turntext.ShortID(id)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -37,7 +38,7 @@ func printChain(r *rootReader, log ledger.Log) (ledger.End, error) {
 	var admittedAt time.Time
 	printLink := func(outcome string) (err error) {
 		if link != nil {
-			err = r.line(row, format.ShortID(link.TurnID), cmp.Or(format.ShortID(link.PreviousRootTurnID), "-"),
+			err = r.line(row, turntext.ShortID(link.TurnID), cmp.Or(turntext.ShortID(link.PreviousRootTurnID), "-"),
 				admittedAt.Local().Format(time.DateTime), outcome, admittedExcerpt(link))
 		}
 		link = nil

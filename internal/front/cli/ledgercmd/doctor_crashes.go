@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -58,7 +58,7 @@ func (d *diagnosis) crashRemark() string {
 		return ""
 	}
 	last := crashes[len(crashes)-1]
-	remark := fmt.Sprintf("an earlier host (pid %d, version %s, epoch %s) did not end cleanly", last.PID, last.Version, format.ShortID(last.HostEpoch))
+	remark := fmt.Sprintf("an earlier host (pid %d, version %s, epoch %s) did not end cleanly", last.PID, last.Version, turntext.ShortID(last.HostEpoch))
 	if !last.FollowedAt.IsZero() {
 		remark += "; the next one started " + last.FollowedAt.Local().Format(time.DateTime)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/health"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
@@ -58,7 +58,7 @@ func (d *diagnosis) checkWaiting(a *app.App, host protocol.HostStatus) {
 		counts[host.WaitingFor] = host.WaitingTurns
 	}
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		waiting := fmt.Sprintf("%s waiting for %s", format.Count(counts[reason], "turn"), health.Awaited(reason, host))
+		waiting := fmt.Sprintf("%s waiting for %s", termtext.Count(counts[reason], "turn"), health.Awaited(reason, host))
 		switch {
 		case reason == protocol.WaitResume: // the advice on each queue covers it
 		case reason == protocol.WaitSlot && d.Deadlock == nil:

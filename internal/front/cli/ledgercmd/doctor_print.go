@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -16,7 +17,7 @@ func (r *rootReader) printDiagnosis(d *diagnosis) {
 	if remark := d.crashRemark(); remark != "" {
 		_ = r.line("crash  %s", remark)
 	}
-	space := fmt.Sprintf("%s in %s", format.Size(d.Bytes), format.Count(d.Ledgers, "ledger"))
+	space := fmt.Sprintf("%s in %s", format.Size(d.Bytes), termtext.Count(d.Ledgers, "ledger"))
 	if d.FreeBytes != nil {
 		space += fmt.Sprintf("; %s free", format.Size(*d.FreeBytes))
 	}
@@ -25,10 +26,10 @@ func (r *rootReader) printDiagnosis(d *diagnosis) {
 		_ = r.line("       %s", d.Tracking)
 	}
 	if h := d.Hub; h != nil {
-		_ = r.line("hub    %s, %s, %s, %s without a report", format.Count(h.UnreadMail, "unacknowledged mail"),
-			format.Count(h.Channels, "active channel"), format.Count(h.Jobs, "open job"), format.Count(h.Dispatches, "dispatched task"))
+		_ = r.line("hub    %s, %s, %s, %s without a report", termtext.Count(h.UnreadMail, "unacknowledged mail"),
+			termtext.Count(h.Channels, "active channel"), termtext.Count(h.Jobs, "open job"), termtext.Count(h.Dispatches, "dispatched task"))
 		if h.PooledTasks > 0 {
-			_ = r.line("       %s that a host hands to a job's workers by itself", format.Count(h.PooledTasks, "ready task"))
+			_ = r.line("       %s that a host hands to a job's workers by itself", termtext.Count(h.PooledTasks, "ready task"))
 		}
 	}
 	if len(d.Sessions) == 0 && d.unread {
@@ -59,7 +60,7 @@ func (r *rootReader) printDiagnosis(d *diagnosis) {
 func (d *diagnosis) hostRemark() string {
 	who := ""
 	if d.Host != nil {
-		who = fmt.Sprintf(" (pid %d, version %s, epoch %s)", d.Host.PID, d.Host.Version, format.ShortID(d.Host.HostEpoch))
+		who = fmt.Sprintf(" (pid %d, version %s, epoch %s)", d.Host.PID, d.Host.Version, turntext.ShortID(d.Host.HostEpoch))
 	}
 	switch pending := len(d.recoveredCrashes()) < len(d.Crashes); {
 	case d.Frozen && d.Host != nil:
@@ -105,7 +106,7 @@ func (r *rootReader) printWork(work unfinishedWork) {
 	}
 	for _, cut := range work.CutEarlier {
 		row("cut short", "%s", cut.Message)
-		row("", "turn %s, started %s; the session has gone on since", format.ShortID(cut.TurnID), cut.StartedAt.Local().Format(time.DateTime))
+		row("", "turn %s, started %s; the session has gone on since", turntext.ShortID(cut.TurnID), cut.StartedAt.Local().Format(time.DateTime))
 	}
 	if turn := work.Turn; turn != nil {
 		label := "running"
@@ -115,7 +116,7 @@ func (r *rootReader) printWork(work unfinishedWork) {
 			label = "cut short"
 		}
 		row(label, "%s", work.Message)
-		row("", "turn %s, started %s", format.ShortID(turn.TurnID), turn.StartedAt.Local().Format(time.DateTime))
+		row("", "turn %s, started %s", turntext.ShortID(turn.TurnID), turn.StartedAt.Local().Format(time.DateTime))
 		if work.Survival.TurnID != "" {
 			row("", "it %s", format.Survival(work.Survival))
 		}
@@ -123,7 +124,7 @@ func (r *rootReader) printWork(work unfinishedWork) {
 		case work.EndsAs != "":
 			row("", "the next host ends it as %s", work.EndsAs)
 		case work.Asks > 0 && !work.CutShort && !work.question:
-			row("", "it waits for %s", format.Count(work.Asks, "approval"))
+			row("", "it waits for %s", termtext.Count(work.Asks, "approval"))
 		case work.CutShort:
 			row("", "a later host ended it as %s", format.TurnState(*turn))
 		}

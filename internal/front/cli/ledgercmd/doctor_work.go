@@ -127,11 +127,11 @@ func (d *diagnosis) adviseOnWork(a *app.App) {
 		}
 		if n := len(work.CutEarlier); n > 0 {
 			cutShort = true
-			turn := format.ShortID(work.CutEarlier[n-1].TurnID)
+			turn := turntext.ShortID(work.CutEarlier[n-1].TurnID)
 			d.advise("See how far an earlier turn of "+work.label+" got before a crash.", a.CommandLine("logs", turn, "-s", work.label))
 		}
 		if work.lost != "" && (work.CutShort || len(work.CutEarlier) > 0) {
-			d.advise("Run it again, if that is safe. No host does so by itself.", a.CommandLine("retry", format.ShortID(work.lost), "-s", work.label))
+			d.advise("Run it again, if that is safe. No host does so by itself.", a.CommandLine("retry", turntext.ShortID(work.lost), "-s", work.label))
 		}
 		if work.question {
 			d.advise(work.label+" waits for an answer.", a.CommandLine("answer", "-s", work.label))
@@ -146,12 +146,12 @@ func (d *diagnosis) adviseOnWork(a *app.App) {
 	case stillRuns:
 		why := "Start a host in time, which takes up what still runs"
 		if willRun > 0 {
-			why += " and goes on with " + format.Count(willRun, "waiting message")
+			why += " and goes on with " + termtext.Count(willRun, "waiting message")
 		}
 		d.advise(why+".", a.CommandLine("start"))
 		d.advise("Or end what still runs.", a.CommandLine("shutdown"))
 	case !d.Live && willRun > 0:
-		d.advise(fmt.Sprintf("Start a host, which runs %s by itself. Any command that needs one starts it too.", format.Count(willRun, "waiting message")), a.CommandLine("start"))
+		d.advise(fmt.Sprintf("Start a host, which runs %s by itself. Any command that needs one starts it too.", termtext.Count(willRun, "waiting message")), a.CommandLine("start"))
 		d.advise("Or start one with every queue paused, to retract first what should not run.", a.CommandLine("start", "--hold"))
 	case !d.Live && later:
 		d.advise("Start a host: work that is due later runs only while one does.", a.CommandLine("start"))

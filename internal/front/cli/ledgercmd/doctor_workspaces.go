@@ -7,6 +7,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 )
 
 // trackingSpace is what the records of changed files take.
@@ -19,7 +20,7 @@ type trackingSpace struct {
 }
 
 func (t trackingSpace) String() string {
-	text := fmt.Sprintf("%s for the changes that %s tracked", format.Size(t.Bytes), format.Count(t.Sessions, "session"))
+	text := fmt.Sprintf("%s for the changes that %s tracked", format.Size(t.Bytes), termtext.Count(t.Sessions, "session"))
 	if t.Sessions > 1 {
 		text += fmt.Sprintf("; %s has most, %s", t.Largest, format.Size(t.LargestBytes))
 	}

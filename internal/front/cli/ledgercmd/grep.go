@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/internal/utf8cut"
 )
 
@@ -108,6 +108,6 @@ func (r *rootReader) printMatch(log ledger.Log, m ledger.Match) error {
 	if to < len(m.Line) {
 		text += "…"
 	}
-	_, err := fmt.Fprintf(r.out, "%s  %sturn %s  %s: %s\n", termtext.Line(log.Label()), ifInherited(m.Passage, "inherited "), termtext.Line(format.ShortID(m.TurnID)), source, text)
+	_, err := fmt.Fprintf(r.out, "%s  %sturn %s  %s: %s\n", termtext.Line(log.Label()), ifInherited(m.Passage, "inherited "), termtext.Line(turntext.ShortID(m.TurnID)), source, text)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -66,7 +67,7 @@ func (r *rootReader) list(choice logChoice) error {
 		if row.State == stateCutShort {
 			row.State = "cut short" // as in the other tables
 		}
-		table.Row(s.Label(), format.ShortID(row.SessionID), row.State, turns, queued, fmt.Sprint(row.Events), format.Size(row.Bytes), format.Ago(row.LastAt))
+		table.Row(s.Label(), turntext.ShortID(row.SessionID), row.State, turns, queued, fmt.Sprint(row.Events), format.Size(row.Bytes), format.Ago(row.LastAt))
 	})
 	if err == nil {
 		err = r.flush()

@@ -9,7 +9,6 @@ import (
 	"runtime"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
 	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/storage"
@@ -85,7 +84,7 @@ func (r *rootReader) noteTorn(log ledger.Log, end ledger.End) {
 
 func tornRemark(log ledger.Log, end ledger.End) string {
 	return fmt.Sprintf("%s:%d: a torn last line of %s, never acknowledged; the next host saves it aside",
-		log.File(end.Position), end.Line(), format.Count(end.Torn, "byte"))
+		log.File(end.Position), end.Line(), termtext.Count(end.Torn, "byte"))
 }
 
 // compactJSON is for values that can't fail to encode.

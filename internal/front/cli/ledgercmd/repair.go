@@ -12,6 +12,8 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/rootauth"
 )
 
@@ -95,14 +97,14 @@ func (r *rootReader) printPlan(plan *ledger.Repair) {
 	if plan.Whole {
 		say("no line before the damage is good, so a repair takes out the whole of %s", plan.Folder)
 	} else {
-		say("a repair keeps %s, up to %s", format.Count(int(plan.Events), "event"), plan.LastAt.Local().Format(time.DateTime))
+		say("a repair keeps %s, up to %s", termtext.Count(int(plan.Events), "event"), plan.LastAt.Local().Format(time.DateTime))
 	}
-	lost := fmt.Sprintf("it loses %s (%s)", format.Count(int(loss.Lines), "line"), format.Size(loss.Bytes))
+	lost := fmt.Sprintf("it loses %s (%s)", termtext.Count(int(loss.Lines), "line"), format.Size(loss.Bytes))
 	if !loss.Until.IsZero() {
 		lost += ", up to " + loss.Until.Local().Format(time.DateTime)
 	}
 	if loss.Turns+loss.Messages > 0 {
-		lost += fmt.Sprintf(", with %s and %s:", format.Count(loss.Turns, "turn"), format.Count(loss.Messages, "message"))
+		lost += fmt.Sprintf(", with %s and %s:", termtext.Count(loss.Turns, "turn"), termtext.Count(loss.Messages, "message"))
 	}
 	say("%s", lost)
 	for _, content := range loss.Examples {
@@ -112,7 +114,7 @@ func (r *rootReader) printPlan(plan *ledger.Repair) {
 		say("  and %d more", more)
 	}
 	if loss.Illegible > 0 {
-		say("%s can't be read at all, and may have held a turn or a message too", format.Count(loss.Illegible, "line"))
+		say("%s can't be read at all, and may have held a turn or a message too", termtext.Count(loss.Illegible, "line"))
 	}
 	if plan.IsHub() {
 		say("mail, posts and tasks from those lines are forgotten, and so are acknowledgements and reports")
@@ -121,16 +123,16 @@ func (r *rootReader) printPlan(plan *ledger.Repair) {
 		say("it keeps the session's latest name, options and environment")
 	}
 	if plan.LostName != "" {
-		say("it leaves the session without a name, since %q is now another's; 'session update -s %s --name NAME' gives it one", plan.LostName, format.ShortID(plan.Session.SessionID))
+		say("it leaves the session without a name, since %q is now another's; 'session update -s %s --name NAME' gives it one", plan.LostName, turntext.ShortID(plan.Session.SessionID))
 	}
 	if plan.EndsSurvivors {
 		say("it ends the session's processes that still run, and drops what they have written with no host")
 	}
 	if plan.Cancels {
-		say("it cancels the admitted turn %s, which may have run already", format.ShortID(plan.State.Turn.TurnID))
+		say("it cancels the admitted turn %s, which may have run already", turntext.ShortID(plan.State.Turn.TurnID))
 	}
 	if plan.Pauses {
-		say("it pauses the queue, whose %s may have run already; look before you resume it", format.Count(plan.State.Queue.Len(), "message"))
+		say("it pauses the queue, whose %s may have run already; look before you resume it", termtext.Count(plan.State.Queue.Len(), "message"))
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 )
 
 func ledgerShowCommand(a *app.App) *cobra.Command {
@@ -49,7 +49,7 @@ func (r *rootReader) eventPrinter(log ledger.Log) func(ledger.Line) error {
 			return err
 		}
 		if epoch != "" && head.HostEpoch != epoch {
-			_ = r.line("       -- a new host, epoch %s --", format.ShortID(head.HostEpoch))
+			_ = r.line("       -- a new host, epoch %s --", turntext.ShortID(head.HostEpoch))
 		}
 		epoch = head.HostEpoch
 		text := fmt.Sprintf("%5d  %s  %-18s  %s", line.Seq, head.At.Local().Format(time.DateTime+".000"), kind, detail)

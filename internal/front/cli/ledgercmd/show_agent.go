@@ -7,11 +7,12 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
 func describeProgress(b *protocol.ToolProgress) string {
-	change := format.Count(len(b.Edits), "edit")
+	change := termtext.Count(len(b.Edits), "edit")
 	if at := slices.IndexFunc(b.Edits, func(edit protocol.ToolEdit) bool { return edit.Text != "" }); at >= 0 {
 		change = b.Edits[at].Text
 	}
@@ -35,19 +36,19 @@ func describeStatus(b *protocol.AgentStatus) string {
 		words = append(words, fmt.Sprintf("context: %d of %d tokens", u.Used, u.Size)+spentRemark(protocol.Turn{CostSoFar: u.Cost}))
 	}
 	if b.Commands != nil {
-		words = append(words, format.Count(len(b.Commands), "command"))
+		words = append(words, termtext.Count(len(b.Commands), "command"))
 	}
 	return strings.Join(words, "; ")
 }
 
 func describeInteraction(asked protocol.Interaction) string {
-	return format.ShortID(asked.InteractionID) + "  " + termtext.Excerpt(asked.Subject(), eventWidth)
+	return turntext.ShortID(asked.InteractionID) + "  " + termtext.Excerpt(asked.Subject(), eventWidth)
 }
 
 // spentRemark follows a turn's state. It is empty unless an agent counted.
 func spentRemark(t protocol.Turn) (remark string) {
 	if t.Usage != nil {
-		remark = ", " + format.Count(int(t.Usage.TotalTokens), "token")
+		remark = ", " + termtext.Count(int(t.Usage.TotalTokens), "token")
 	}
 	if t.CostSoFar != nil {
 		remark += ", " + format.Cost(t.CostSoFar) + " so far"

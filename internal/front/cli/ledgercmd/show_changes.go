@@ -3,7 +3,6 @@ package ledgercmd
 import (
 	"fmt"
 
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -14,7 +13,7 @@ func describeOrigin(b *protocol.SessionCreated) (remark string) {
 		remark = ", a worktree on the branch " + w.Branch
 	}
 	if from := b.Session.ForkedFrom; from != nil {
-		remark += fmt.Sprintf(", forked from %s at turn %s", format.ShortID(from.SessionID), format.ShortID(from.TurnID))
+		remark += fmt.Sprintf(", forked from %s at turn %s", turntext.ShortID(from.SessionID), turntext.ShortID(from.TurnID))
 	} else if b.Inherited != nil {
 		remark += ", imported"
 	}
@@ -36,7 +35,7 @@ func describeUndoStart(b *protocol.UndoStarted) string {
 	if b.Redo {
 		kind = "redo"
 	}
-	return fmt.Sprintf("%s %s of turn %s, in %s", kind, format.ShortID(b.UndoID), format.ShortID(b.TurnID), b.Cwd)
+	return fmt.Sprintf("%s %s of turn %s, in %s", kind, turntext.ShortID(b.UndoID), turntext.ShortID(b.TurnID), b.Cwd)
 }
 
 // changesRemark follows a turn's state. It is empty unless its session tracked changes.

@@ -32,7 +32,7 @@ func describeLine(log ledger.Log, line ledger.Line) (head protocol.EventHeader, 
 	}
 	detail = describeEvent(e, line.JSON)
 	if id := turnNamedBy(e); id != "" {
-		detail = "turn " + format.ShortID(id) + "  " + detail
+		detail = "turn " + turntext.ShortID(id) + "  " + detail
 	}
 	return e.EventHeader, e.Type(), detail, nil
 }
@@ -64,12 +64,12 @@ func describeEvent(e protocol.Event, data []byte) string {
 	case *protocol.FilesRecorded:
 		return describeRecord(b)
 	case *protocol.UndoFinished:
-		return "turn " + format.ShortID(b.TurnID) + "  " + turntext.Undo(b)
+		return "turn " + turntext.ShortID(b.TurnID) + "  " + turntext.Undo(b)
 	case *protocol.UndoStarted:
 		return describeUndoStart(b)
 	case *protocol.MessageQueued:
 		place := string(b.Disposition) + " " + turntext.Condition(protocol.Entry{NotBefore: b.NotBefore, Deferred: b.Deferred, OnlyAfter: b.OnlyAfter})
-		return fmt.Sprintf("entry %s  %s: %s%s", format.ShortID(b.EntryID), strings.TrimSpace(place), turntext.Cause(b.Cause), messageExcerpt(b.Content, b.From))
+		return fmt.Sprintf("entry %s  %s: %s%s", turntext.ShortID(b.EntryID), strings.TrimSpace(place), turntext.Cause(b.Cause), messageExcerpt(b.Content, b.From))
 	case *protocol.QueueRetracted:
 		if b.Reason != "" && len(b.Retracted) > 0 {
 			return shortIDs(b.EntryIDs) + "  since " + turntext.Retraction(b.Reason, b.Retracted[0])
@@ -80,17 +80,17 @@ func describeEvent(e protocol.Event, data []byte) string {
 	case *protocol.ScheduleCreated:
 		return turntext.Schedule(b.Schedule) + ": " + format.Content(b.Schedule.Content)
 	case *protocol.ScheduleRemoved:
-		return format.ShortID(b.ScheduleID)
+		return turntext.ShortID(b.ScheduleID)
 	case *protocol.QueueReordered:
 		return shortIDs(b.EntryIDs)
 	case *protocol.QueueEdited:
-		return fmt.Sprintf("entry %s  %s", format.ShortID(b.EntryID), format.Content(b.Content))
+		return fmt.Sprintf("entry %s  %s", turntext.ShortID(b.EntryID), format.Content(b.Content))
 	case *protocol.QueuePaused:
 		return "by " + string(b.PausedBy) + turntext.Until(b.Until)
 	case *protocol.TurnAdmitted:
 		return admittedExcerpt(b)
 	case *protocol.TurnStarted:
-		return "run " + format.ShortID(b.RunID)
+		return "run " + turntext.ShortID(b.RunID)
 	case *protocol.SteeringMessage:
 		return format.Content(b.Content)
 	case *protocol.Output:
@@ -172,7 +172,7 @@ func shortIDs(ids []string) string {
 	const shown = 8
 	var words []string
 	for _, id := range ids[:min(len(ids), shown)] {
-		words = append(words, format.ShortID(id))
+		words = append(words, turntext.ShortID(id))
 	}
 	if len(ids) > shown {
 		words = append(words, fmt.Sprintf("and %d more", len(ids)-shown))
@@ -216,7 +216,7 @@ func valueWord(value any) string {
 		}
 		return "[" + strings.Join(words, " ") + "]"
 	case string:
-		word := termtext.Excerpt(format.ShortID(value), format.ExcerptWidth)
+		word := termtext.Excerpt(turntext.ShortID(value), format.ExcerptWidth)
 		if strings.Contains(word, " ") {
 			return `"` + word + `"`
 		}

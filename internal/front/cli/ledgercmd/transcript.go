@@ -98,7 +98,7 @@ func (t *plainTranscript) print(p ledger.Passage) {
 			_ = t.out.WriteByte('\n')
 		}
 		t.begun = true
-		_ = t.line("turn %s, %s%s%s", format.ShortID(p.TurnID), p.At.Local().Format(time.DateTime), mailRemark(p.From), ifInherited(p, ", inherited"))
+		_ = t.line("turn %s, %s%s%s", turntext.ShortID(p.TurnID), p.At.Local().Format(time.DateTime), mailRemark(p.From), ifInherited(p, ", inherited"))
 		t.block("> ", termtext.Text(ledger.MessageText(p.Content)))
 	case ledger.Steered:
 		_ = t.line("steered:")

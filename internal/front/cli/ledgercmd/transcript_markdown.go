@@ -113,7 +113,7 @@ func (t *markdownTranscript) endOutput() {
 }
 
 func (t *markdownTranscript) block(text string) {
-	fence := backticksBeyond(text, 3)
+	fence := termtext.BackticksBeyond(text, 3)
 	fmt.Fprintf(t.out, "\n%stext\n%s\n%s\n", fence, strings.TrimSuffix(text, "\n"), fence)
 }
 
@@ -122,18 +122,6 @@ func codeSpan(text string) string {
 	if strings.Trim(text, "` ") != text {
 		text = " " + text + " " // Markdown takes one space off each end
 	}
-	ticks := backticksBeyond(text, 1)
+	ticks := termtext.BackticksBeyond(text, 1)
 	return ticks + text + ticks
-}
-
-// backticksBeyond is a run of backticks that is longer than any in the text.
-func backticksBeyond(text string, atLeast int) string {
-	run := 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		atLeast = max(atLeast, run+1)
-	}
-	return strings.Repeat("`", atLeast)
 }

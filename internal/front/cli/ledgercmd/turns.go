@@ -83,7 +83,7 @@ func (t *turnTable) print(turns []source.TurnWithMessage) error {
 	}
 	for _, turn := range turns {
 		state, length := source.TurnProgress(t.src, turn.Turn)
-		t.table.Row(t.cells(format.ShortID(turn.TurnID), cmp.Or(turn.SessionName, format.ShortID(turn.SessionID)), state, format.Ago(turn.StartedAt), length,
+		t.table.Row(t.cells(turntext.ShortID(turn.TurnID), cmp.Or(turn.SessionName, turntext.ShortID(turn.SessionID)), state, format.Ago(turn.StartedAt), length,
 			tokensLabel(turn.Usage), format.Cost(turn.CostSoFar), changesLabel(turn), messageLabel(turn))...)
 	}
 	defer t.table.DropRows()

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/offline/ledger"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
@@ -130,10 +130,10 @@ func (r *rootReader) verify(choice logChoice) error {
 	case unsound > 0 && r.JSON:
 		return app.ExitStatus(app.ExitFailed)
 	case unsound > 0:
-		_ = r.line("%d of %s failed; %s", unsound, format.Count(logs, "ledger"), advice)
+		_ = r.line("%d of %s failed; %s", unsound, termtext.Count(logs, "ledger"), advice)
 		return app.ExitStatus(app.ExitFailed)
 	case r.JSON:
 		return nil
 	}
-	return r.line("ok: %s in %s", format.Count(events, "event"), format.Count(logs, "ledger"))
+	return r.line("ok: %s in %s", termtext.Count(events, "event"), termtext.Count(logs, "ledger"))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -208,7 +209,7 @@ func (f *follower) observe(ctx context.Context, event protocol.Event) (done bool
 		return false, nil
 	}
 	if f.writeErr != nil {
-		return true, fmt.Errorf("%w; the turn is %s, and this shows its output: %s", f.writeErr, format.TurnState(*f.now.Turn), f.inSession("logs", format.ShortID(f.turnID)))
+		return true, fmt.Errorf("%w; the turn is %s, and this shows its output: %s", f.writeErr, format.TurnState(*f.now.Turn), f.inSession("logs", turntext.ShortID(f.turnID)))
 	}
 	return true, f.outcome(ctx, f.now.Turn)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/health"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -132,7 +133,7 @@ func awaitedOfHost(status protocol.HostStatus) string {
 func (f *follower) describeAhead(ctx context.Context) string {
 	var parts []string
 	if turn := source.RunningTurn(f.now.Turn); turn != nil {
-		part := "turn " + format.ShortID(turn.TurnID)
+		part := "turn " + turntext.ShortID(turn.TurnID)
 		if message := source.RunningMessage(ctx, source.Host{Client: f.client}, *turn); message != "" {
 			part += " (" + message + ")"
 		}
@@ -146,7 +147,7 @@ func (f *follower) describeAhead(ctx context.Context) string {
 		}
 	}
 	if ahead > 0 {
-		parts = append(parts, format.Count(ahead, "queued message"))
+		parts = append(parts, termtext.Count(ahead, "queued message"))
 	}
 	return strings.Join(parts, " and ")
 }

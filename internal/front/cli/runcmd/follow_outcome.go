@@ -14,6 +14,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -51,7 +52,7 @@ func (f *follower) sessionOutcome(ctx context.Context) error {
 		return nil
 	}
 	if later := len(f.now.Queue.NotDue()); later > 0 {
-		f.Notef("did not wait for %s due later, from %s; '%s' has the ids, which 'wait' takes", format.Count(later, "message"),
+		f.Notef("did not wait for %s due later, from %s; '%s' has the ids, which 'wait' takes", termtext.Count(later, "message"),
 			turntext.Moment(source.FirstDue(f.now.Queue)), f.inSession("queue", "list"))
 	}
 	return f.outcome(ctx, f.now.Turn)

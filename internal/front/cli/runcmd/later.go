@@ -17,6 +17,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/when"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -105,7 +106,7 @@ func (s *submission) noteStart(message protocol.SubmitInput) {
 		parts = append(parts, "at "+format.Ahead(message.NotBefore))
 	}
 	if s.conditions.after != "" {
-		parts = append(parts, "once "+format.ShortID(message.OnlyAfter)+" has completed")
+		parts = append(parts, "once "+turntext.ShortID(message.OnlyAfter)+" has completed")
 	}
 	if parts != nil && !s.quiet {
 		s.Notef("it starts %s", strings.Join(parts, ", and only "))

@@ -16,6 +16,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -91,7 +92,7 @@ func (s *submission) retry(ctx context.Context, args []string) error {
 		return err
 	}
 	if full, err := source.WithMessage(ctx, host, turn); err == nil && !s.quiet {
-		s.Notef("retrying turn %s: %s", format.ShortID(turn.TurnID), format.Content(full.Content))
+		s.Notef("retrying turn %s: %s", turntext.ShortID(turn.TurnID), format.Content(full.Content))
 	}
 	if now.Queue.PausedBy == protocol.PausedByUser && result.Disposition != protocol.DispositionTurnStarted {
 		s.Notef("%s", s.PauseNotice(now.Session, now.Queue))
@@ -111,7 +112,7 @@ func turnToRetry(ctx context.Context, a *app.App, src source.Source, now protoco
 		return protocol.ListedTurn{}, err
 	case turn == nil:
 		return protocol.ListedTurn{}, fmt.Errorf("the message %s is still queued, and has no turn to retry; '%s' moves it to the front",
-			format.ShortID(args[0]), a.CommandLine("queue", "reorder", args[0], "-s", format.SessionLabel(now.Session)))
+			turntext.ShortID(args[0]), a.CommandLine("queue", "reorder", args[0], "-s", format.SessionLabel(now.Session)))
 	default:
 		return *turn, nil
 	}
@@ -135,7 +136,7 @@ func lastFailure(ctx context.Context, a *app.App, src source.Source, now protoco
 				full, _ := source.WithMessage(ctx, src, t)
 				return full.RetryOf == failed.TurnID
 			})
-		if id := format.ShortID(failed.TurnID); retried {
+		if id := turntext.ShortID(failed.TurnID); retried {
 			return failed, fmt.Errorf("the last turn that failed in %s, %s, has been retried already; to run it once more: %s", label, id, a.CommandLine("retry", id, "-s", label))
 		}
 		return failed, nil

@@ -62,7 +62,7 @@ func scheduleListCommand(a *app.App) *cobra.Command {
 			}
 			table := termtext.NewTable("ID", "SESSION", "WHEN", "NEXT", "MESSAGE")
 			for _, s := range schedules {
-				table.Row(format.ShortID(s.ScheduleID), labels[s.SessionID], turntext.Recurrence(s.Recurrence), nextTime(s), format.Content(s.Content))
+				table.Row(turntext.ShortID(s.ScheduleID), labels[s.SessionID], turntext.Recurrence(s.Recurrence), nextTime(s), format.Content(s.Content))
 			}
 			for column := range 4 {
 				table.KeepWhole(column)
@@ -81,7 +81,7 @@ func nextTime(s protocol.Schedule) string {
 	case s.NextAt.IsZero():
 		return "never"
 	case s.PendingMessageID != "":
-		return turntext.Moment(s.NextAt) + ", if " + format.ShortID(s.PendingMessageID) + " has ended"
+		return turntext.Moment(s.NextAt) + ", if " + turntext.ShortID(s.PendingMessageID) + " has ended"
 	case s.NextAt.Before(time.Now()):
 		return "due since " + turntext.Moment(s.NextAt)
 	}
@@ -131,11 +131,11 @@ func removeSchedules(ctx context.Context, a *app.App, refs []string) error {
 		if err := c.RemoveSchedule(ctx, s.SessionID, s.ScheduleID); err != nil {
 			return err
 		}
-		if err := a.PrintResult(s, "removed %s: %s", format.ShortID(s.ScheduleID), format.Content(s.Content)); err != nil {
+		if err := a.PrintResult(s, "removed %s: %s", turntext.ShortID(s.ScheduleID), format.Content(s.Content)); err != nil {
 			return err
 		}
 		if s.PendingMessageID != "" {
-			a.Notef("its last message, %s, still waits or runs; 'queue retract' or 'stop' ends that", format.ShortID(s.PendingMessageID))
+			a.Notef("its last message, %s, still waits or runs; 'queue retract' or 'stop' ends that", turntext.ShortID(s.PendingMessageID))
 		}
 	}
 	return nil
@@ -185,7 +185,7 @@ func completeSchedules(a *app.App) cobra.CompletionFunc {
 		if src, err := source.OpenFiles(a); err == nil && a.SSH == "" {
 			schedules, _ := chosenSchedules(cmd.Context(), a, src)
 			for _, s := range schedules {
-				if id := format.ShortID(s.ScheduleID); strings.HasPrefix(id, typed) {
+				if id := turntext.ShortID(s.ScheduleID); strings.HasPrefix(id, typed) {
 					ids = append(ids, termtext.Line(id)+"\t"+format.Content(s.Content))
 				}
 			}

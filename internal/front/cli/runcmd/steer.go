@@ -11,10 +11,10 @@ import (
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/compose"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -88,5 +88,5 @@ func steer(ctx context.Context, a *app.App, c *client.Client, message protocol.S
 	case protocol.DispositionFollowup:
 		what = "waits at the front of the queue"
 	}
-	return a.PrintResult(submitted{message.SessionID, message.MessageID, result}, "message %s %s", format.ShortID(message.MessageID), what)
+	return a.PrintResult(submitted{message.SessionID, message.MessageID, result}, "message %s %s", turntext.ShortID(message.MessageID), what)
 }

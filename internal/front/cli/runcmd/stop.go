@@ -13,6 +13,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -31,7 +32,7 @@ if nothing is running.`,
 				if err != nil {
 					return err
 				}
-				return a.PrintResult(turn, "turn %s %s", format.ShortID(turn.TurnID), format.TurnState(turn))
+				return a.PrintResult(turn, "turn %s %s", turntext.ShortID(turn.TurnID), format.TurnState(turn))
 			})
 			if errors.Is(err, target.ErrNoTurn) {
 				a.Notef("%v; '%s' shows what runs", err, a.CommandLine("status"))
@@ -89,7 +90,7 @@ func interrupt(ctx context.Context, a *app.App, c *client.Client, snapshot proto
 	case a.JSON:
 		return a.PrintJSON(printed)
 	case printed.Turn != nil:
-		err = a.Printf("turn %s %s", format.ShortID(printed.Turn.TurnID), format.TurnState(*printed.Turn))
+		err = a.Printf("turn %s %s", turntext.ShortID(printed.Turn.TurnID), format.TurnState(*printed.Turn))
 	default:
 		a.Notef("%v in %s", target.ErrNoTurn, format.SessionLabel(snapshot.Session))
 	}

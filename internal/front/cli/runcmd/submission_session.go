@@ -21,6 +21,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/lookup"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -30,7 +31,7 @@ func (s *submission) findOrCreate(ctx context.Context, c *client.Client) (protoc
 	snapshot, err := source.Host{Client: c}.Snapshot(ctx, lookup.ExactQuery(name))
 	session := snapshot.Session
 	// Anything shorter than an id in a table is a new name, whatever id it happens to begin.
-	if errors.Is(err, protocol.ErrNotFound) && len(name) >= len(format.ShortID(uuid.Nil.String())) && strings.Trim(name, "0123456789abcdefABCDEF-") == "" {
+	if errors.Is(err, protocol.ErrNotFound) && len(name) >= len(turntext.ShortID(uuid.Nil.String())) && strings.Trim(name, "0123456789abcdefABCDEF-") == "" {
 		if session, err = lookup.SessionOnHost(ctx, s.App, c, name); err == nil {
 			snapshot, err = source.Host{Client: c}.Snapshot(ctx, lookup.ExactQuery(session.SessionID)) // a list leaves out the metadata
 			session = snapshot.Session

@@ -7,6 +7,7 @@ import (
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -20,7 +21,7 @@ func (s *submission) remarkOn(ctx context.Context, c *client.Client, before prot
 	}
 	if message.OnlyAfter != "" {
 		if where, _ := c.QueryMessage(ctx, message.SessionID, message.MessageID); where.State == protocol.MessageStateRetracted {
-			s.Notef("the message was retracted at once, since it was to run after %s, which did not complete", format.ShortID(message.OnlyAfter))
+			s.Notef("the message was retracted at once, since it was to run after %s, which did not complete", turntext.ShortID(message.OnlyAfter))
 			return
 		}
 	}
@@ -46,6 +47,6 @@ func (s *submission) noteFailureBefore(ctx context.Context, c *client.Client, la
 	}
 	if last.Status == protocol.StatusFailed {
 		s.Notef("this starts although the turn before it, %s, %s; a step that depends on the one before needs --after last",
-			format.ShortID(last.TurnID), format.TurnState(*last))
+			turntext.ShortID(last.TurnID), format.TurnState(*last))
 	}
 }

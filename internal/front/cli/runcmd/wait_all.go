@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/runtimehost/runtime-host/client"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -132,7 +132,7 @@ func (w *waiter) allOver(ctx context.Context, src source.Source, summaries []pro
 		}
 	}
 	if later > 0 {
-		w.Notef("did not wait for %s due later; '%s' shows where", format.Count(later, "message"), w.CommandLine("status"))
+		w.Notef("did not wait for %s due later; '%s' shows where", termtext.Count(later, "message"), w.CommandLine("status"))
 	}
 	return w.checkTurns(ctx, src, summaries)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -28,7 +30,7 @@ func (w *waiter) checkTurns(ctx context.Context, src source.Source, summaries []
 	for _, turn := range slices.Backward(failed[:min(len(failed), namedFailures)]) {
 		at := slices.IndexFunc(summaries, func(s protocol.Summary) bool { return s.Session.SessionID == turn.SessionID })
 		full, _ := source.WithMessage(ctx, src, turn) // the message only adds to the remark
-		w.Notef("turn %s in %s %s, %s: %s", format.ShortID(turn.TurnID), format.SessionLabel(summaries[at].Session),
+		w.Notef("turn %s in %s %s, %s: %s", turntext.ShortID(turn.TurnID), format.SessionLabel(summaries[at].Session),
 			format.TurnState(turn.Turn), format.Ago(turn.EndedAt), format.Content(full.Content))
 	}
 	for _, s := range summaries {
@@ -40,7 +42,7 @@ func (w *waiter) checkTurns(ctx context.Context, src source.Source, summaries []
 	if w.since.IsZero() {
 		advice += "; --since leaves out old ones"
 	}
-	return errors.Join(fmt.Errorf("%s failed; %s", format.Count(len(failed), "turn"), advice), unread)
+	return errors.Join(fmt.Errorf("%s failed; %s", termtext.Count(len(failed), "turn"), advice), unread)
 }
 
 // oldBatches names the failed jobs of 'job run' that --since leaves out. A job tells only when
@@ -65,8 +67,8 @@ func (w *waiter) checkBatches(ctx context.Context, src source.Source, old map[st
 	jobs, err := source.FailedBatches(ctx, src)
 	jobs = slices.DeleteFunc(jobs, func(job protocol.Job) bool { return old[job.JobID] })
 	for _, job := range jobs[max(len(jobs)-namedFailures, 0):] {
-		id, n := format.ShortID(job.JobID), job.Counts
-		err = errors.Join(err, fmt.Errorf("%d of %s failed in job %s; '%s' shows why", n.Failed, format.Count(n.Completed+n.Failed, "line"), id, w.CommandLine("job", "output", id)))
+		id, n := turntext.ShortID(job.JobID), job.Counts
+		err = errors.Join(err, fmt.Errorf("%d of %s failed in job %s; '%s' shows why", n.Failed, termtext.Count(n.Completed+n.Failed, "line"), id, w.CommandLine("job", "output", id)))
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (f *follower) noteChanges(turn protocol.Turn) {
 	case turn.Changes.Untracked != "":
 		f.view.Warn("the turn's changes are not tracked: %s", turn.Changes.Untracked)
 	case turntext.HasChanges(turn):
-		f.view.Inform("%s; to see how: %s", turntext.Changed(turn.Changes), f.CommandLine("diff", format.ShortID(turn.TurnID)))
+		f.view.Inform("%s; to see how: %s", turntext.Changed(turn.Changes), f.CommandLine("diff", turntext.ShortID(turn.TurnID)))
 	default:
 		f.view.Inform("%s", turntext.Changed(turn.Changes))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/worktreeflags"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -147,7 +148,7 @@ func (f *sessionFork) findTurn(ctx context.Context, c *client.Client, from proto
 }
 
 func describeFork(from *protocol.ForkedFrom, label string, kind protocol.BackendKind) string {
-	text := fmt.Sprintf("%s at turn %s", label, format.ShortID(from.TurnID))
+	text := fmt.Sprintf("%s at turn %s", label, turntext.ShortID(from.TurnID))
 	if kind == protocol.BackendACP && from.By == protocol.ForkByTranscript {
 		text += ", by transcript"
 	}
@@ -160,7 +161,7 @@ func forkOrigin(ctx context.Context, src source.Source, session protocol.Session
 	if from == nil {
 		return ""
 	}
-	label := format.ShortID(from.SessionID)
+	label := turntext.ShortID(from.SessionID)
 	if snapshot, err := src.Snapshot(ctx, lookup.ExactQuery(from.SessionID)); err == nil {
 		label = format.SessionLabel(snapshot.Session)
 	} else if errors.Is(err, protocol.ErrNotFound) {

@@ -67,12 +67,12 @@ func sessionListCommand(a *app.App) *cobra.Command {
 				}
 				var origin, branch string
 				if from := s.Session.ForkedFrom; from != nil {
-					origin = cmp.Or(labels[from.SessionID], format.ShortID(from.SessionID))
+					origin = cmp.Or(labels[from.SessionID], turntext.ShortID(from.SessionID))
 				}
 				if w := s.Session.Worktree; w != nil {
 					branch = w.Branch
 				}
-				table.Row(columns(format.ShortID(s.Session.SessionID), s.Session.Name, string(s.Session.Backend.Kind),
+				table.Row(columns(turntext.ShortID(s.Session.SessionID), s.Session.Name, string(s.Session.Backend.Kind),
 					state, format.QueueState(s), last, format.Limit(s.Session.SurviveMs), origin, branch, s.Session.Cwd)...)
 			}
 			table.KeepWhole(1)

@@ -12,6 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -87,7 +88,7 @@ func prune(ctx context.Context, a *app.App, before time.Time, dryRun bool) error
 			return err
 		}
 	}
-	a.Notef("%s %d of %s", verb, count, format.Count(len(summaries), "session"))
+	a.Notef("%s %d of %s", verb, count, termtext.Count(len(summaries), "session"))
 	return nil
 }
 

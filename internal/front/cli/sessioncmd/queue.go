@@ -61,10 +61,10 @@ func queueTable(queue protocol.Queue) *termtext.Table {
 	}
 	table := termtext.NewTable(row("ID", "PLACE", "STARTS", "MESSAGE")...)
 	for _, entry := range queue.Steering {
-		table.Row(row(format.ShortID(entry.MessageID), "steering", "", format.Entry(entry))...)
+		table.Row(row(turntext.ShortID(entry.MessageID), "steering", "", format.Entry(entry))...)
 	}
 	for i, entry := range queue.Followup {
-		table.Row(row(format.ShortID(entry.MessageID), fmt.Sprint(i+1), turntext.Condition(entry), format.Entry(entry))...)
+		table.Row(row(turntext.ShortID(entry.MessageID), fmt.Sprint(i+1), turntext.Condition(entry), format.Entry(entry))...)
 	}
 	if table.KeepWhole(0); conditional {
 		table.KeepWhole(2)
@@ -104,7 +104,7 @@ func queueEditCommand(a *app.App) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.PrintResult(result, "edited %s, which was: %s", format.ShortID(entry.MessageID), format.Entry(entry))
+				return a.PrintResult(result, "edited %s, which was: %s", turntext.ShortID(entry.MessageID), format.Entry(entry))
 			})
 		},
 	}
@@ -139,9 +139,9 @@ func queueReorderCommand(a *app.App) *cobra.Command {
 					return err
 				}
 				if starts := turntext.Condition(front[0]); starts != "" {
-					return a.PrintResult(result, "first is %s, which still starts %s: %s", format.ShortID(front[0].MessageID), starts, format.Entry(front[0]))
+					return a.PrintResult(result, "first is %s, which still starts %s: %s", turntext.ShortID(front[0].MessageID), starts, format.Entry(front[0]))
 				}
-				return a.PrintResult(result, "next is %s: %s", format.ShortID(front[0].MessageID), format.Entry(front[0]))
+				return a.PrintResult(result, "next is %s: %s", turntext.ShortID(front[0].MessageID), format.Entry(front[0]))
 			})
 		},
 	}
@@ -180,7 +180,7 @@ func queueRetractCommand(a *app.App) *cobra.Command {
 					a.Notef("nothing is queued in %s", format.SessionLabel(snapshot.Session))
 				}
 				for _, entry := range comingAfter(snapshot.Queue, result.Retracted) {
-					a.Notef("%s goes too, since it was to run after %s: %s", format.ShortID(entry.MessageID), format.ShortID(entry.OnlyAfter), format.Entry(entry))
+					a.Notef("%s goes too, since it was to run after %s: %s", turntext.ShortID(entry.MessageID), turntext.ShortID(entry.OnlyAfter), format.Entry(entry))
 				}
 				return a.PrintRetracted(result)
 			})

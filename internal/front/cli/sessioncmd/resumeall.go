@@ -7,9 +7,9 @@ import (
 
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/connect"
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -41,5 +41,5 @@ func resumeAll(ctx context.Context, a *app.App) error {
 	for _, s := range resumed {
 		result.Resumed, waiting = append(result.Resumed, s.Session.SessionID), waiting+s.Queued
 	}
-	return errors.Join(err, a.PrintResult(result, "resumed %s, with %s", format.Count(len(resumed), "queue"), format.Count(waiting, "queued message")))
+	return errors.Join(err, a.PrintResult(result, "resumed %s, with %s", termtext.Count(len(resumed), "queue"), termtext.Count(waiting, "queued message")))
 }

@@ -87,7 +87,7 @@ func (t *factTable) addState(snapshot protocol.Snapshot, survival ledger.Surviva
 	summary.NextAt = source.FirstDue(snapshot.Queue)
 	t.add("queue", format.QueueState(summary))
 	if turn := snapshot.Turn; turn != nil {
-		t.add("last turn", format.ShortID(turn.TurnID)+" "+format.TurnState(*turn), turn.Message, turntext.Changed(turn.Changes))
+		t.add("last turn", turntext.ShortID(turn.TurnID)+" "+format.TurnState(*turn), turn.Message, turntext.Changed(turn.Changes))
 	}
 	t.add("survivor", format.Survival(survival))
 	for _, request := range snapshot.OpenInteractions() {
@@ -96,7 +96,7 @@ func (t *factTable) addState(snapshot protocol.Snapshot, survival ledger.Surviva
 		if request.Kind == protocol.InteractionQuestion {
 			label, options = "asks", ""
 		}
-		t.add(label, format.ShortID(request.InteractionID)+" "+title)
+		t.add(label, turntext.ShortID(request.InteractionID)+" "+title)
 		for _, line := range details {
 			t.Row("", "| "+line)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/flagval"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/target"
+	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -122,6 +123,6 @@ func noteNewEnv(ctx context.Context, a *app.App, c *client.Client, session proto
 	a.Notef("the whole environment is replaced, and from now on 'run' and 'submit' use it instead of theirs")
 	if now, _ := c.QuerySession(ctx, session.SessionID); now.Queue.Len() > 0 { // the update stands either way
 		a.Notef("the queue holds %s, and one that brought an environment keeps it, as does an agent that it starts; '%s' lists them",
-			format.Count(now.Queue.Len(), "message"), a.CommandLine("queue", "list", format.SessionLabel(session)))
+			termtext.Count(now.Queue.Len(), "message"), a.CommandLine("queue", "list", format.SessionLabel(session)))
 	}
 }

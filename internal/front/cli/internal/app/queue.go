@@ -24,7 +24,7 @@ func (a *App) PauseNotice(session protocol.Session, queue protocol.Queue) string
 // PrintRetracted prints a line for each message that was taken out of a queue.
 func (a *App) PrintRetracted(result protocol.QueueRetractResult) error {
 	for _, entry := range result.Retracted {
-		if err := a.Printf("retracted %s: %s", format.ShortID(entry.MessageID), format.Entry(entry)); err != nil {
+		if err := a.Printf("retracted %s: %s", turntext.ShortID(entry.MessageID), format.Entry(entry)); err != nil {
 			return err
 		}
 	}

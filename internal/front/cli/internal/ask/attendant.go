@@ -10,6 +10,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/turnview"
 	"github.com/runtimehost/runtime-host/internal/termtext"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -131,7 +132,7 @@ func (t *Attendant) send(ctx context.Context, answer protocol.InteractionAnswerI
 
 func (t *Attendant) sayHowToAnswer(session protocol.Session, request protocol.Interaction) {
 	line := func(command string, more ...string) string {
-		return "  " + t.App.CommandLine(slices.Concat([]string{command, format.ShortID(request.InteractionID)}, more, []string{"-s", format.SessionLabel(session)})...)
+		return "  " + t.App.CommandLine(slices.Concat([]string{command, turntext.ShortID(request.InteractionID)}, more, []string{"-s", format.SessionLabel(session)})...)
 	}
 	t.View.Line("Answer from another terminal, with one of:")
 	switch allowing := request.OptionsOfKind(protocol.OptionAllowOnce); {

@@ -15,20 +15,17 @@ import (
 // ExcerptWidth is how much of a message a table or a remark shows.
 const ExcerptWidth = 60
 
-// ShortID is [turntext.ShortID].
-func ShortID(id string) string { return turntext.ShortID(id) }
-
 // SessionLabel is a session's name, or else its short id.
-func SessionLabel(s protocol.Session) string { return cmp.Or(s.Name, ShortID(s.SessionID)) }
+func SessionLabel(s protocol.Session) string { return cmp.Or(s.Name, turntext.ShortID(s.SessionID)) }
 
 // Content is the start of a message's text, after a count of its quotes and attachments.
 func Content(c protocol.Content) string {
 	text := cmp.Or(c.DisplayText, c.Text)
 	if n := len(c.Attachments); n > 0 {
-		text = fmt.Sprintf("[%s] %s", Count(n, "attachment"), text)
+		text = fmt.Sprintf("[%s] %s", termtext.Count(n, "attachment"), text)
 	}
 	if n := len(c.Quotes); n > 0 {
-		text = fmt.Sprintf("[%s] %s", Count(n, "quote"), text)
+		text = fmt.Sprintf("[%s] %s", termtext.Count(n, "quote"), text)
 	}
 	return termtext.Excerpt(strings.TrimSpace(text), ExcerptWidth)
 }
@@ -71,7 +68,7 @@ func QueueState(s protocol.Summary) string {
 		text += fmt.Sprintf(" (%d later)", s.NotDue)
 	}
 	if s.Schedules > 0 {
-		text += ", " + Count(s.Schedules, "schedule")
+		text += ", " + termtext.Count(s.Schedules, "schedule")
 	}
 	if !s.NextAt.IsZero() && !s.NextAt.Equal(s.PausedUntil) {
 		text += ", next at " + turntext.Moment(s.NextAt)

@@ -9,14 +9,6 @@ import (
 
 const day = 24 * time.Hour
 
-// Count is "1 turn" or "2 turns".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Duration shows a length of time as people would say it.
 func Duration(d time.Duration) string {
 	switch d = max(d, 0); {

@@ -11,6 +11,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/app"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -38,7 +39,7 @@ func (d Deadlock) String() string {
 		if link.Slot {
 			awaited = "the slot that " + awaited + " holds"
 		} else if link.JobID != "" {
-			awaited = fmt.Sprintf("job %s, which needs %s", format.ShortID(link.JobID), awaited)
+			awaited = fmt.Sprintf("job %s, which needs %s", turntext.ShortID(link.JobID), awaited)
 		}
 		steps[i] = link.label() + " waits for " + awaited
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/shellwords"
 	"github.com/runtimehost/runtime-host/internal/front/cli/internal/source"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -79,5 +80,5 @@ func refuseRetracted(ctx context.Context, src source.Source, sessionID, ref stri
 	if reason := recentRetraction(ctx, src, sessionID, ref); reason != "" {
 		why = ", since " + reason
 	}
-	return app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", format.ShortID(ref), why))
+	return app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", turntext.ShortID(ref), why))
 }

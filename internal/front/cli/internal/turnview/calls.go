@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/runtimehost/runtime-host/internal/front/cli/internal/format"
 	"github.com/runtimehost/runtime-host/internal/termtext"
 	"github.com/runtimehost/runtime-host/internal/toolcall"
+	"github.com/runtimehost/runtime-host/internal/turntext"
 	"github.com/runtimehost/runtime-host/protocol"
 	"github.com/runtimehost/runtime-host/protocol/conversation"
 )
@@ -55,7 +55,7 @@ func (v *View) call(item *protocol.ToolItem, cut bool) {
 	case asked.Outcome == "" && asked.InteractionID != shown.opened && v.Full:
 		shown.opened = asked.InteractionID
 		shown.noteDiff(call.Diff())
-		v.remark("question "+format.ShortID(asked.InteractionID), title)
+		v.remark("question "+turntext.ShortID(asked.InteractionID), title)
 		v.quote(call.Details(), everyLine)
 	case asked.Outcome != "" && asked.InteractionID != shown.closed:
 		shown.closed = asked.InteractionID

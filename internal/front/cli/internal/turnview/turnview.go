@@ -174,7 +174,7 @@ func (v *View) turn(turn protocol.Turn) error {
 
 func (v *View) markTurn(turn protocol.Turn, text string) {
 	_ = v.EndAnswer() // the next output meets the same error
-	switch mark := "[turn " + format.ShortID(turn.TurnID) + "] " + text; {
+	switch mark := "[turn " + turntext.ShortID(turn.TurnID) + "] " + text; {
 	case !v.Full || v.Quiet:
 	case v.stderr.skip != nil:
 		v.stderr.skip.marks = append(v.stderr.skip.marks, mark)
@@ -233,7 +233,7 @@ func (v *View) question(question *protocol.QuestionItem) {
 	case question.Outcome != "":
 		v.remark("answer", termtext.Excerpt(question.Message, titleWidth)+": "+termtext.Excerpt(formtext.Answer(question), lineWidth))
 	case v.Full && !v.Quiet:
-		v.remark("question "+format.ShortID(question.InteractionID), question.Message)
+		v.remark("question "+turntext.ShortID(question.InteractionID), question.Message)
 		v.quote(question.URL, everyLine)
 	}
 }
