@@ -153,6 +153,7 @@ linters:
             - github.com/runtimehost/runtime-host/internal/front/mcpserver
             - github.com/runtimehost/runtime-host/internal/front/acpserver
             - github.com/runtimehost/runtime-host/internal/front/relay
+            - github.com/runtimehost/runtime-host/rootauth
             - github.com/runtimehost/runtime-host/internal/toolcall
             - github.com/runtimehost/runtime-host/internal/formtext
             - github.com/runtimehost/runtime-host/internal/turntext

@@ -129,7 +129,7 @@ func (f *runFlags) runWithServer(ctx context.Context, self *credentials.Machine,
 		if err != nil {
 			return fmt.Errorf("%w; give --store a directory for the server's messages", err)
 		}
-		f.store = filepath.Join(cache, "runtime-host-relay", self.Group)
+		f.store = filepath.Join(cache, "runtime-host-relay")
 	}
 	server, err := broker.Listen(self, cmp.Or(f.listen, "127.0.0.1"), f.store, f.Log.Warnf)
 	if err != nil {

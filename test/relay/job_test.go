@@ -73,6 +73,21 @@ func TestReportsComeBackAsTheyWereMade(t *testing.T) {
 	laptop.awaitWorker("box2/builder", "")
 	laptop.dispatch("barred", "box2/builder", "true")
 	wantText(t, laptop.awaitReport("barred", 1).Summary, "not run", `takes no mail from "laptop/me"`)
+	if worker := hosttest.Must(laptop.QuerySessionByName(t.Context(), "box2/builder"))(t); worker.Session.Unavailable != "refusing tasks" {
+		t.Errorf("a pool would go on to hand tasks to %+v", worker.Session)
+	}
+	box.run("session", "remove", "builder")
+	box.createWorker("builder", "box2")
+	laptop.awaitWorker("box2/builder", "")
+
+	box.run("session", "create", "laptop/lead", "--backend", "external")
+	laptop.run("job", "create", "--id", "clash", "--as", "lead")
+	laptop.run("task", "create", "clash", "true", "--id", "clash")
+	laptop.run("task", "dispatch", "clash", "box2/builder")
+	wantText(t, laptop.awaitReport("clash", 1).Summary, `box2 has a session named "laptop/lead"`)
+	laptop.dispatch("taken", "box2/builder", "true")
+	laptop.awaitWorker("box2/builder", "")
+	laptop.awaitReport("taken", 1)
 	box.run("queue", "pause", "-s", "builder")
 	laptop.awaitWorker("box2/builder", "paused")
 }
@@ -203,6 +218,24 @@ func TestAnAttemptThatIsCancelledOverThereFailsHere(t *testing.T) {
 	gate.AwaitReached()
 	box.run("job", "cancel", hosttest.Must(box.ListJobs(t.Context(), protocol.JobListInput{}))(t).Jobs[0].JobID)
 	wantText(t, laptop.awaitReport("a", 1).Summary, "cancelled on box2")
+
+	// So does one whose mail someone took from the proxy.
+	laptop.relay.stop()
+	laptop.dispatch("b", "box2/builder", "true")
+	laptop.run("mail", "check", "--as", "box2/builder")
+	laptop.relay.start()
+	wantText(t, laptop.awaitReport("b", 1).Summary, "box2 has no record")
+}
+
+func TestRemovingAProxyStopsItsTask(t *testing.T) {
+	t.Parallel()
+	g, gate := newGroup(t), hosttest.NewGate(t)
+	box, laptop := g.box("box2"), g.laptop("box2")
+	laptop.awaitWorker("box2/builder", "")
+	laptop.dispatch("a", "box2/builder", gate.Script())
+	gate.AwaitReached()
+	laptop.run("session", "remove", "box2/builder")
+	box.awaitCancelledTurn()
 }
 
 func TestARelayStartsAHostAfterACrashAndNotAfterAShutdown(t *testing.T) {

@@ -68,3 +68,25 @@ func TestMailThatIsRefusedComesBack(t *testing.T) {
 		t.Errorf("the coordinator's sessions are:\n%s", sessions)
 	}
 }
+
+func TestMailIsNotPassedOnToAThirdMachine(t *testing.T) {
+	t.Parallel()
+	g := newGroup(t)
+	box2, box3, laptop := g.box("box2"), g.box("box3"), g.laptop("box2,box3")
+	laptop.awaitWorker("box2/builder", "")
+	laptop.awaitWorker("box3/builder", "")
+	laptop.run("job", "create", "--id", "j", "--as", "box3/builder")
+	targets := []string{"box3/builder", "job:j", hosttest.Must(laptop.QuerySessionByName(t.Context(), "box3/builder"))(t).Session.SessionID}
+	box2.relay.stop()
+	for _, to := range targets {
+		box2.create(protocol.SessionCreateInput{
+			Name: "laptop/" + to, Backend: &protocol.Backend{Kind: protocol.BackendExternal}, Metadata: protocol.Metadata{"relay.machine": "laptop", "relay.agent": to},
+		})
+		box2.send(protocol.MailSendInput{From: "builder", To: "laptop/" + to, Body: "pass it on"})
+	}
+	box2.relay.start()
+	for _, returned := range box2.awaitUnread("builder", len(targets)) {
+		wantText(t, returned.Subject, "passes no mail on")
+	}
+	box3.awaitUnread("builder", 0)
+}

@@ -73,7 +73,7 @@ func TestAnotherRootUnderTheSameNameGetsNoneOfItsTasks(t *testing.T) {
 }
 
 // ownServer is a NATS server as its makers set it up, with a password.
-func ownServer(t *testing.T, jetStream bool) string {
+func ownServer(t *testing.T, jetStream bool) *server.Server {
 	s := hosttest.Must(server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: jetStream, StoreDir: hosttest.TempDir(t), Username: "user", Password: "secret",
 	}))(t)
@@ -82,12 +82,13 @@ func ownServer(t *testing.T, jetStream bool) string {
 		s.Shutdown()
 		s.WaitForShutdown()
 	})
-	return s.Addr().String()
+	return s
 }
 
 func TestAServerOfTheUsersOwn(t *testing.T) {
 	t.Parallel()
-	g := &group{t: t, keys: newKeys(t), reach: []string{"--nats", "nats://user:secret@" + ownServer(t, true)}}
+	own := ownServer(t, true)
+	g := &group{t: t, keys: newKeys(t), reach: []string{"--nats", "nats://user:secret@" + own.Addr().String()}}
 	box, laptop := g.box("box2"), g.laptop("box2")
 	laptop.awaitWorker("box2/builder", "")
 	laptop.dispatch("large", "box2/builder", strings.Repeat("#", protocol.MaxMessageBytes))
@@ -96,6 +97,11 @@ func TestAServerOfTheUsersOwn(t *testing.T) {
 	if d := laptop.awaitReport("long", 1); d.Status != protocol.DispatchCompleted || len(d.Summary) < 1e6 || !strings.HasSuffix(d.Summary, "max_payload]") {
 		t.Errorf("the report is %s, with %d bytes", d.Status, len(d.Summary))
 	}
+	if err := own.DisableJetStream(); err != nil {
+		t.Fatal(err)
+	}
+	laptop.dispatch("without", "box2/builder", "true")
+	laptop.awaitReport("without", 1)
 	if strings.Contains(box.relay.said(), "secret") {
 		t.Error("the log has the password")
 	}
@@ -104,7 +110,9 @@ func TestAServerOfTheUsersOwn(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	t.Parallel()
 	g, strangers, dir := newGroup(t), newKeys(t), hosttest.TempDir(t)
-	address, own, root := g.reach[1], ownServer(t, true), hosttest.New(t).Root
+	address, own, root := g.reach[1], ownServer(t, true).Addr().String(), hosttest.New(t).Root
+	laptop := g.laptop("box3")
+	laptop.relay.awaitSaid("box3 has not answered")
 	// A port that is ours, and where nothing listens.
 	held := hosttest.Must(net.Dial("tcp", own))(t)
 	defer held.Close()
@@ -119,13 +127,16 @@ func TestMistakesAreNamed(t *testing.T) {
 		"that is no relay's server":                      box2("--join", own),
 		"if that is a relay's server, use --join":        box2("--nats", "tls://"+address),
 		"give its user and password":                     box2("--nats", "nats://user:wrong@"+own),
-		"the server needs JetStream":                     box2("--nats", "nats://user:secret@"+ownServer(t, false)),
+		"the server needs JetStream":                     box2("--nats", "nats://user:secret@"+ownServer(t, false).Addr().String()),
 		"for a NATS server's URL, use --nats":            box2("--join", "nats://"+own),
 		"box2 is not the machine that embeds the server": box2("--store", dir),
 		`no session named "bilder"`:                      box2("--join", address, "--offer", "bilder", "--trust", "laptop"),
 		"--offer needs --trust":                          box2("--join", address, "--offer", "builder"),
 		"choose another address with --listen":           {"run", g.key("laptop"), "--listen", address, "--store", dir},
-		"another relay is running":                       {"run", g.key("laptop"), "--listen", "127.0.0.1:0", "--store", g.store},
+		"another relay is running with":                  {"run", g.key("laptop"), "--listen", "127.0.0.1:0", "--store", g.store},
+		"another relay is running on":                    {"run", g.key("laptop"), "--join", address, "--root", laptop.host.Root, "--use", "box2"},
+		"check that file's path":                         box2("--nats", "nats://"+own, "--nats-ca", filepath.Join(dir, "missing")),
+		"bring that back to add a machine":               {"credentials", dir, "box4"},
 		"copy the whole file":                            {"run", broken},
 		"is the group's authority":                       {"run", g.key("authority")},
 		"box2.pem exists":                                {"credentials", g.keys, "box4", "box2"},

@@ -14,9 +14,8 @@ type message struct {
 	Presence *presence `msgpack:"presence,omitempty"`
 	Batch    *batch    `msgpack:"batch,omitempty"`
 	Receipt  *receipt  `msgpack:"receipt,omitempty"`
-	// Inquiry is the id of a dispatch that is still open. If it has ended over there, the answer is a Report.
-	Inquiry string `msgpack:"inquiry,omitempty"`
-	Report  *item  `msgpack:"report,omitempty"`
+	// Report answers an inquiry.
+	Report *item `msgpack:"report,omitempty"`
 }
 
 // presence goes to each peer every second.
@@ -24,10 +23,16 @@ type presence struct {
 	// Uses and Trusts say whether the sender was told so of the reader.
 	Uses   bool `msgpack:"uses"`
 	Trusts bool `msgpack:"trusts"`
-	// Offers maps each worker to why it can take no work now, if it can't. Only a trusted reader gets them.
-	Offers map[string]string `msgpack:"offers"`
+	// Offers are by name. Only a trusted reader gets them.
+	Offers map[string]offer `msgpack:"offers"`
 	// Leaving says that the relay is being stopped.
 	Leaving bool `msgpack:"leaving"`
+}
+
+type offer struct {
+	SessionID string `msgpack:"sessionId"`
+	// Unavailable says why it can take no work now, if it can't.
+	Unavailable string `msgpack:"unavailable"`
 }
 
 // batch is the oldest mail in one proxy's mailbox.
@@ -45,6 +50,8 @@ const (
 	kindTask   itemKind = "task"
 	kindStop   itemKind = "stop" // the dispatch was cancelled or given up
 	kindReport itemKind = "report"
+	// An inquiry is no mail. It says that a dispatch is still open, although its task has left the mailbox.
+	kindInquiry itemKind = "inquiry"
 )
 
 // item is one mail.
@@ -55,7 +62,7 @@ type item struct {
 	Subject string   `msgpack:"subject"`
 	Body    string   `msgpack:"body"`
 	Hop     int      `msgpack:"hop"`
-	// DispatchID is the coordinator's id in a task and a stop, and the attempt's in a report.
+	// DispatchID is the attempt's id in a report, and otherwise the coordinator's.
 	DispatchID string               `msgpack:"dispatchId"`
 	Outcome    protocol.TaskOutcome `msgpack:"outcome"`
 }

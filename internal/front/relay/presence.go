@@ -22,6 +22,7 @@ const (
 	unreachable = "unreachable"
 	notOffered  = "not offered"
 	otherRoot   = "on another root"
+	refusing    = "refusing tasks"
 	paused      = "paused"
 	asking      = "waiting for an answer"
 )
@@ -142,8 +143,11 @@ func (r *relay) leave(ctx context.Context) {
 	defer cancel()
 	for _, p := range r.peers {
 		r.Link.Signal(p.name, r.encode(message{Presence: &presence{Leaving: true}}))
+		p.mu.Lock()
+		p.state.silent = true
+		p.mu.Unlock()
 		for _, proxy := range r.proxiesOf(p) {
-			_ = r.setUnavailable(ctx, proxy, unreachable) // otherwise its tasks wait for the next relay
+			_ = r.showState(ctx, proxy) // otherwise its tasks wait for the next relay
 		}
 	}
 }
@@ -152,9 +156,9 @@ func (r *relay) sessionNamed(ctx context.Context, name string) (protocol.Snapsho
 	return client.Do(ctx, r.host, protocol.OpSessionQuery, protocol.SessionQueryInput{Name: name, OmitQueue: true})
 }
 
-// offers maps the offered sessions that exist to why they can take no work now. It fails if the host does not answer.
-func (r *relay) offers(ctx context.Context) (map[string]string, error) {
-	offers := map[string]string{}
+// offers lists the offered sessions that exist. It fails if the host does not answer.
+func (r *relay) offers(ctx context.Context) (map[string]offer, error) {
+	offers := map[string]offer{}
 	if len(r.Offer) == 0 {
 		_, err := r.host.Status(ctx)
 		return offers, err
@@ -167,11 +171,11 @@ func (r *relay) offers(ctx context.Context) (map[string]string, error) {
 		case err != nil || worker.Session.State == protocol.StateAborted:
 			r.Log.Warnf("the session %s is gone, killed or damaged, so it is not offered", name)
 		case worker.Queue.PausedBy != "":
-			offers[name] = paused
+			offers[name] = offer{worker.Session.SessionID, paused}
 		case len(worker.OpenInteractions()) > 0:
-			offers[name] = asking
+			offers[name] = offer{worker.Session.SessionID, asking}
 		default:
-			offers[name] = worker.Session.Unavailable
+			offers[name] = offer{worker.Session.SessionID, worker.Session.Unavailable}
 		}
 	}
 	return offers, nil

@@ -3,9 +3,9 @@ package relay
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/runtimehost/runtime-host/client"
@@ -32,8 +32,22 @@ type proxy struct {
 	sessionID string
 	receipts  chan map[string]string
 	root      atomic.Value // a string, empty unless it is a worker
-	// unavailable is as the host has it. Only keepInTouch and leave use it.
+
+	mu sync.Mutex
+	// unavailable is as the host has it.
 	unavailable string
+	// refusedBy is set while the worker's last answer to a task was a refusal. Each would cost a task one of its attempts.
+	refusedBy *workerLife
+}
+
+// workerLife changes whenever a worker's reasons to refuse may have: with its session, and with its relay.
+type workerLife struct {
+	sessionID string
+	returns   uint64
+}
+
+func (p *proxy) life(state peerState) workerLife {
+	return workerLife{state.Offers[p.agent].SessionID, state.returns}
 }
 
 func (p *proxy) name() string       { return p.peer.name + "/" + p.agent }
@@ -61,8 +75,8 @@ func (r *relay) resumeProxies(ctx context.Context, sessions []protocol.Summary) 
 		session := snapshot.Session
 		if p := r.peers[session.Metadata[machineKey]]; p != nil {
 			r.addProxy(ctx, p, session)
-		} else if session.Metadata[machineKey] != "" {
-			err = r.setUnavailable(ctx, &proxy{sessionID: session.SessionID, unavailable: session.Unavailable}, unreachable)
+		} else if session.Metadata[machineKey] != "" && session.Unavailable != unreachable {
+			_, err = r.host.UpdateSession(ctx, protocol.SessionUpdateInput{SessionID: session.SessionID, Unavailable: new(unreachable)})
 		}
 		if err = unlessRefused(err); err != nil {
 			return err
@@ -87,7 +101,7 @@ func (r *relay) ensureProxy(ctx context.Context, p *peer, agent, root string) (*
 		return nil, err
 	}
 	if session.Metadata[machineKey] != p.name || session.Metadata[agentKey] != agent {
-		return nil, fmt.Errorf("a session here has the name %q already; rename or remove it", name)
+		return nil, protocol.Errorf(protocol.ErrOperationConflict, "%s has a session named %q that no relay made; rename or remove it there", r.Machine, name)
 	}
 	r.Log.Notef("added the session %s", name)
 	return r.addProxy(ctx, p, session), nil
@@ -124,19 +138,7 @@ func (r *relay) updateProxies(ctx context.Context, p *peer) (err error) {
 		}
 	}
 	for _, proxy := range r.proxiesOf(p) {
-		why, offered := state.Offers[proxy.agent]
-		switch root := proxy.workerRoot(); {
-		case state.silent:
-			why = unreachable
-		case root == "":
-			why = ""
-		case root != state.root:
-			why = otherRoot
-			r.Log.Warnf("%s now has another root, or two relays use its name; if the new root is right: runtime-host session remove %s", p.name, proxy.name())
-		case !offered || !p.used:
-			why = notOffered
-		}
-		err = errors.Join(err, r.setUnavailable(ctx, proxy, why))
+		err = errors.Join(err, r.showState(ctx, proxy))
 	}
 	return err
 }
@@ -153,7 +155,26 @@ func (r *relay) addWorker(ctx context.Context, p *peer, agent, root string) erro
 	return nil
 }
 
-func (r *relay) setUnavailable(ctx context.Context, p *proxy, why string) error {
+// showState records why a proxy is unavailable, if that has changed.
+func (r *relay) showState(ctx context.Context, p *proxy) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	state := p.peer.snapshot()
+	offer, offered := state.Offers[p.agent]
+	why := offer.Unavailable
+	switch root := p.workerRoot(); {
+	case state.silent || state.returns == 0:
+		why = unreachable
+	case root == "":
+		why = ""
+	case root != state.root:
+		why = otherRoot
+		r.Log.Warnf("%s now has another root, or two relays use its name; if the new root is right: runtime-host session remove %s", p.peer.name, p.name())
+	case !offered || !p.peer.used:
+		why = notOffered
+	case p.refusedBy != nil && *p.refusedBy == p.life(state):
+		why = refusing
+	}
 	if why == p.unavailable {
 		return nil
 	}
@@ -162,4 +183,18 @@ func (r *relay) setUnavailable(ctx context.Context, p *proxy, why string) error 
 		p.unavailable = why
 	}
 	return err
+}
+
+// noteAnswer has pools pass over a worker that refused a task, until it takes one or its life changes.
+func (r *relay) noteAnswer(ctx context.Context, p *proxy, refused bool) error {
+	p.mu.Lock()
+	changed := refused || p.refusedBy != nil
+	if p.refusedBy = nil; refused {
+		p.refusedBy = new(p.life(p.peer.snapshot()))
+	}
+	p.mu.Unlock()
+	if !changed {
+		return nil
+	}
+	return r.showState(ctx, p)
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
@@ -35,8 +37,6 @@ func (r *relay) receive(ctx context.Context, from string, body []byte) (err erro
 		err = r.receiveBatch(ctx, o, m.Batch)
 	case m.Receipt != nil:
 		r.passOn(o.peer, m.Receipt)
-	case m.Inquiry != "":
-		err = r.answerInquiry(ctx, o, m.Inquiry)
 	case m.Report != nil:
 		err = r.receiveReport(ctx, o, *m.Report)
 	}
@@ -75,7 +75,9 @@ func (r *relay) receiveBatch(ctx context.Context, o origin, b *batch) (err error
 		} else if err != nil && !refused {
 			break
 		}
-		settled[i.MailID], err = why, nil
+		if err = nil; i.MailID != "" {
+			settled[i.MailID] = why
+		}
 	}
 	if len(settled) > 0 {
 		r.Link.Signal(o.name, r.encode(message{Receipt: &receipt{Agent: b.To, Mails: settled}}))
@@ -84,20 +86,20 @@ func (r *relay) receiveBatch(ctx context.Context, o origin, b *batch) (err error
 }
 
 func (r *relay) receiveItem(ctx context.Context, o origin, to string, i item) error {
-	switch i.Kind {
-	case kindMail:
+	switch {
+	case i.Kind == kindMail:
 		return r.receiveMail(ctx, o, to, i)
-	case kindReport:
+	case i.Kind == kindReport:
 		return r.receiveReport(ctx, o, i)
-	case kindTask, kindStop:
-		// A refusal that isn't in the ledger could be followed by a start, once the machine is trusted.
-		if !o.trusted {
-			r.Log.Warnf("a task of %s waits, since that machine is not trusted; add --trust %[1]s, or give the task up there", o.name)
-			return errNoAnswer
-		} else if i.Kind == kindStop {
-			return r.stopAttempt(ctx, o, i)
-		}
+	case !o.trusted: // a refusal that isn't in the ledger could be followed by a start, once the machine is trusted
+		r.Log.Warnf("a task of %s waits, since that machine is not trusted; add --trust %[1]s, or give the task up there", o.name)
+		return errNoAnswer
+	case i.Kind == kindTask:
 		return r.startAttempt(ctx, o, to, i)
+	case i.Kind == kindStop:
+		return r.stopAttempt(ctx, o, i.DispatchID)
+	case i.Kind == kindInquiry:
+		return r.answerInquiry(ctx, o, to, i.DispatchID)
 	}
 	return protocol.Errorf(protocol.ErrInvalidRequest, "the relay of %s doesn't know the kind %q; update it", r.Machine, i.Kind)
 }
@@ -107,12 +109,15 @@ func mailID(machine, root, id string) string {
 	return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s %s %s", machine, root, id)).String()
 }
 
-// receiveMail takes mail from a trusted machine for an offered session, and from a worker for anyone.
+// receiveMail takes mail from a trusted machine for an offered session, and from a worker for any agent of this machine.
 func (r *relay) receiveMail(ctx context.Context, o origin, to string, i item) error {
 	sender := r.findProxy(o.peer, i.From)
 	fromWorker := o.used && sender != nil && sender.workerRoot() != ""
 	if !fromWorker && (!o.trusted || !slices.Contains(r.Offer, to)) {
 		return protocol.Errorf(protocol.ErrAccessDenied, "%s takes mail only from the workers that it uses, and for those that it offers", r.Machine)
+	}
+	if err := r.checkLocal(ctx, to); err != nil {
+		return err
 	}
 	sender, err := r.ensureProxy(ctx, o.peer, i.From, "")
 	if err != nil {
@@ -125,6 +130,29 @@ func (r *relay) receiveMail(ctx context.Context, o origin, to string, i item) er
 		return nil
 	}
 	return err
+}
+
+// checkLocal refuses a proxy, whose machine would take the mail on this one's word.
+func (r *relay) checkLocal(ctx context.Context, to string) error {
+	queries := []protocol.SessionQueryInput{{Name: to}, {SessionID: to}}
+	if jobID, toJob := strings.CutPrefix(to, protocol.JobMailbox); toJob {
+		job, err := r.host.WaitJob(ctx, protocol.JobWaitInput{JobID: jobID, WaitMs: new(int64)})
+		if err = unlessRefused(err); err != nil {
+			return err
+		}
+		queries[1].SessionID = job.Coordinator
+	}
+	for _, query := range queries {
+		query.OmitQueue = true
+		found, err := client.Do(ctx, r.host, protocol.OpSessionQuery, query)
+		if err = unlessRefused(err); err != nil {
+			return err
+		}
+		if found.Session.Metadata[machineKey] != "" {
+			return protocol.Errorf(protocol.ErrAccessDenied, "%s passes no mail on to other machines; write to one of its own agents", r.Machine)
+		}
+	}
+	return nil
 }
 
 // receiveReport settles a dispatch of one of the machine's own workers. A late report changes nothing.

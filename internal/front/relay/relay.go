@@ -17,13 +17,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/runtimehost/runtime-host/client"
 	"github.com/runtimehost/runtime-host/internal/front/relay/broker"
 	"github.com/runtimehost/runtime-host/protocol"
+	"github.com/runtimehost/runtime-host/rootauth"
 )
 
 // Options say what a relay does, and for whom.
@@ -66,6 +70,11 @@ func Run(ctx context.Context, opts Options) error {
 	if host := starter.Host(); !slices.Contains(host.Features, protocol.FeatureRemoteWorkers) {
 		return fmt.Errorf("the host has version %s, which is too old for a relay; update it with 'runtime-host restart'", host.Version)
 	}
+	lock, err := lockRoot(opts.Host.Root)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	sessions, err := starter.SubscribeSessions(ctx)
 	if err != nil {
 		return err
@@ -96,6 +105,19 @@ func Run(ctx context.Context, opts Options) error {
 		return nil
 	}
 	return context.Cause(ctx)
+}
+
+// lockRoot keeps a second relay from undoing what this one records of its proxies.
+func lockRoot(root string) (*flock.Flock, error) {
+	root, err := rootauth.Resolve(root)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(root, "relay.lock"))
+	if locked, err := lock.TryLock(); err != nil || locked {
+		return lock, err
+	}
+	return nil, fmt.Errorf("another relay is running on %s; stop that one, or give --root another", root)
 }
 
 // keepHost reads a feed, which starts a new host after a crash.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,6 +31,8 @@ type carrier struct {
 	sent    sending
 	sentAt  time.Time
 	resend  time.Duration
+	// lastTasks are the dispatches of the last batch that had any.
+	lastTasks []string
 }
 
 // sending tells apart the batches and the circumstances in which one must be sent at once.
@@ -50,6 +53,7 @@ func (r *relay) carry(ctx context.Context, p *proxy) (removed bool) {
 		mail, err := c.awaitMail(ctx)
 		switch {
 		case errors.Is(err, protocol.ErrNotFound):
+			c.stopLastTasks(ctx)
 			return true
 		case err == nil && len(mail) == 0:
 			c.inquire(ctx)
@@ -74,19 +78,39 @@ func (c *carrier) awaitMail(ctx context.Context) (_ []protocol.Mail, err error) 
 	return page.Messages, err
 }
 
-// inquire covers an attempt that ended with no report to carry, as when someone cancelled it over there.
+// inquire covers an attempt that has no report to carry, as when someone cancelled it over there.
 func (c *carrier) inquire(ctx context.Context) {
 	if c.workerRoot() == "" {
 		return
 	}
-	if open, err := c.mailbox.CurrentTask(ctx, c.sessionID); err == nil {
-		c.Link.Signal(c.peer.name, c.encode(message{Inquiry: open.DispatchID}))
+	open, err := c.mailbox.CurrentTask(ctx, c.sessionID)
+	if err != nil {
+		return
+	}
+	// Only an empty mailbox after that shows that the task isn't still to be sent.
+	if page, err := c.mailbox.CheckMail(ctx, protocol.MailCheckInput{Agent: c.sessionID}); err == nil && page.Unread == 0 {
+		c.Link.Signal(c.peer.name, c.encode(message{Batch: c.batchOf(item{Kind: kindInquiry, DispatchID: open.DispatchID})}))
 	}
 }
 
+// stopLastTasks follows the proxy's removal, which has failed its dispatches and leaves no mailbox to say so.
+func (c *carrier) stopLastTasks(ctx context.Context) {
+	b := c.batchOf()
+	for _, id := range c.lastTasks {
+		b.Items = append(b.Items, item{Kind: kindStop, DispatchID: id})
+	}
+	if len(b.Items) > 0 {
+		c.Link.Post(ctx, c.peer.name, c.sessionID, c.encode(message{Batch: b}))
+	}
+}
+
+func (c *carrier) batchOf(items ...item) *batch {
+	return &batch{To: c.agent, ToRoot: c.workerRoot(), Items: items}
+}
+
 // pack returns as much of the oldest mail as fits a message or, if the oldest can never be sent, why.
-func (c *carrier) pack(ctx context.Context, mail []protocol.Mail) (b batch, unfit string, err error) {
-	b = batch{To: c.agent, ToRoot: c.workerRoot()}
+func (c *carrier) pack(ctx context.Context, mail []protocol.Mail) (b *batch, unfit string, err error) {
+	b = c.batchOf()
 	room := c.Link.MaxBytes() - itemBytes
 	for _, m := range mail {
 		next, err := c.itemOf(ctx, m)
@@ -98,6 +122,8 @@ func (c *carrier) pack(ctx context.Context, mail []protocol.Mail) (b batch, unfi
 		}
 		if next.Kind == kindTask && b.ToRoot == "" {
 			unfit = fmt.Sprintf("%s offers no worker named %s", c.peer.name, c.agent)
+		} else if next.Kind == kindTask && len(next.DispatchID) > maxDispatchID {
+			unfit = fmt.Sprintf("the dispatch's id is too long to pass on; use one of at most %d characters", maxDispatchID)
 		} else if next.size() > room {
 			unfit = fmt.Sprintf("it is larger than the %d bytes that the NATS server takes; raise its max_payload to 2MB", room-itemBytes)
 		}
@@ -117,12 +143,19 @@ func (c *carrier) deliver(ctx context.Context, mail []protocol.Mail) error {
 	} else if len(b.Items) == 0 {
 		return c.settle(ctx, mail, map[string]string{mail[0].MailID: unfit})
 	}
+	var tasks []string
+	for _, i := range b.Items {
+		if i.Kind == kindTask {
+			tasks = append(tasks, i.DispatchID)
+			c.lastTasks = tasks
+		}
+	}
 	now := sending{b.Items[0].MailID, b.Items[len(b.Items)-1].MailID, c.Link.Connections(), c.peer.snapshot().returns}
 	if now != c.sent || time.Since(c.sentAt) >= c.resend {
 		if c.resend = min(2*c.resend, lastResend); now != c.sent {
 			c.resend = firstResend
 		}
-		if c.Link.Post(ctx, c.peer.name, c.sessionID, c.encode(message{Batch: &b})) {
+		if c.Link.Post(ctx, c.peer.name, c.sessionID, c.encode(message{Batch: b})) {
 			c.sent, c.sentAt = now, time.Now()
 		}
 	}
@@ -130,7 +163,34 @@ func (c *carrier) deliver(ctx context.Context, mail []protocol.Mail) error {
 	case <-ctx.Done():
 	case <-time.After(firstResend): // there may be more mail by then, such as a cancellation
 	case settled := <-c.receipts:
+		if err := c.noteAnswers(ctx, mail, settled); err != nil {
+			return err
+		}
 		return c.settle(ctx, mail, settled)
+	}
+	return nil
+}
+
+// noteAnswers comes before a refused task fails, or the pool would hand the same worker the next.
+func (c *carrier) noteAnswers(ctx context.Context, mail []protocol.Mail, settled map[string]string) error {
+	for _, m := range mail {
+		why, listed := settled[m.MailID]
+		if !listed || m.DispatchID == "" || m.Outcome != "" {
+			continue
+		}
+		if why != "" {
+			found, err := c.host.QueryTask(ctx, m.TaskID)
+			if err != nil {
+				return err
+			} else if !slices.ContainsFunc(found.Dispatches, func(d protocol.Dispatch) bool {
+				return d.DispatchID == m.DispatchID && d.Status == protocol.DispatchOpen
+			}) {
+				continue // it was refused since it was stopped
+			}
+		}
+		if err := c.noteAnswer(ctx, c.proxy, why != ""); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -182,14 +242,18 @@ func (c *carrier) settle(ctx context.Context, mail []protocol.Mail, settled map[
 
 // bounce fails a task that was refused, and returns other mail to its sender.
 func (c *carrier) bounce(ctx context.Context, m protocol.Mail, why string) (err error) {
-	c.Log.Warnf("not delivered to %s: %s", c.name(), why)
 	if m.DispatchID == "" {
+		c.Log.Warnf("a mail to %s was refused: %s", c.name(), why)
 		subject := utf8cut.Head("not delivered: "+why+"; subject: "+m.Subject, protocol.MaxMessageBytes-len(m.Body))
 		_, err = c.mailbox.SendMail(ctx, protocol.MailSendInput{
 			MailID: mailID(c.Machine, c.relay.root, m.MailID), From: c.sessionID, To: m.From, Hop: m.Hop + 1,
 			Subject: strings.TrimSuffix(subject, "; subject: "), Body: m.Body,
 		})
+		if cause, refused := refusal(err); refused {
+			c.Log.Notef("the mail %s can't be returned either, and is only in the hub's log: %s", m.MailID, cause)
+		}
 	} else if m.Outcome == "" {
+		c.Log.Warnf("a task for %s was refused: %s", c.name(), why)
 		_, err = c.mailbox.ReportTask(ctx, protocol.TaskReportInput{DispatchID: m.DispatchID, Outcome: protocol.ReportFailed, Summary: "not run: " + why})
 	}
 	return unlessRefused(err)

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"strings"
 	"time"
@@ -65,6 +66,8 @@ func (t Target) explain(err error) error {
 	_, foreign := errors.AsType[*tls.CertificateVerificationError](err)
 	advice := "check the address, and that the server is running"
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		advice = "check that file's path"
 	case t.embedded && foreign:
 		advice = "these credentials and that server's were not made in the same directory; copy this machine's file from where the server's was made"
 	case t.embedded && errors.Is(err, nats.ErrSecureConnWanted):

@@ -102,7 +102,7 @@ func (l *Link) consumer(ctx context.Context) (jetstream.Consumer, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("can't use the stream %s on %s (%w): the server needs JetStream, with room for 1 GiB in files, and must let this user use it", l.stream(), l.target, err)
+		return nil, fmt.Errorf("can't use the stream %s on %s (%w): the server needs JetStream, with room for 1 GiB in files and this user allowed; in a cluster, the stream's node must be up", l.stream(), l.target, err)
 	}
 	return consumer, nil
 }
@@ -121,6 +121,7 @@ func (l *Link) Signal(to string, body []byte) {
 }
 
 // Post has the server keep a message for a machine, in place of the slot's last. It reports whether the server did.
+// While JetStream is out, as when a cluster has lost the stream's node, the message goes as a signal.
 func (l *Link) Post(ctx context.Context, to, slot string, body []byte) bool {
 	data, err := msgpack.Marshal(l.self.Sign(to, body))
 	if err == nil {
@@ -129,7 +130,8 @@ func (l *Link) Post(ctx context.Context, to, slot string, body []byte) bool {
 		_, err = l.js.Publish(ctx, l.post(to, l.self.Name, slot), data)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) && l.conn.IsConnected() {
-		l.warn("%s did not take a message (%v); trying again", l.target, err)
+		l.warn("JetStream on %s did not take a message (%v); meanwhile only machines that are connected get theirs", l.target, err)
+		l.Signal(to, body)
 		l.noteLoss()
 	}
 	return err == nil

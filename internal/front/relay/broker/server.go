@@ -40,7 +40,7 @@ type Server struct {
 	nats *server.Server
 }
 
-// Listen starts a server for a machine's group, with its messages in the directory store. [Server.Run] must follow.
+// Listen starts a server for a machine's group, with its messages under the directory store. [Server.Run] must follow.
 func Listen(self *credentials.Machine, address, store string, warn func(format string, args ...any)) (*Server, error) {
 	secure, err := self.ServerTLS()
 	if err != nil {
@@ -50,6 +50,7 @@ func Listen(self *credentials.Machine, address, store string, warn func(format s
 	if err != nil {
 		return nil, fmt.Errorf("can't listen on %s: %w; give --listen an address of this machine, such as 0.0.0.0:%d", address, err, DefaultPort)
 	}
+	store = filepath.Join(store, names{self.Group}.stream()) // all its own, since it may be emptied
 	if err := os.MkdirAll(store, 0o700); err != nil {
 		return nil, fmt.Errorf("%w; give --store a directory for the server's messages", err)
 	}

@@ -46,6 +46,9 @@ func Issue(dir string, names []string, servers bool) (issued []Issued, err error
 	}
 	authorityPath := filepath.Join(dir, authorityName+".pem")
 	if _, err := os.Lstat(authorityPath); errors.Is(err, fs.ErrNotExist) {
+		if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".pem" }) {
+			return nil, fmt.Errorf("%s has credentials but no %s; bring that back to add a machine, or choose an empty directory for a new group", dir, filepath.Base(authorityPath))
+		}
 		authority := template("runtime-host-relay " + rand.Text())
 		authority.IsCA, authority.MaxPathLenZero, authority.KeyUsage = true, true, x509.KeyUsageCertSign
 		if err := write(authorityPath, "the authority of a group; it makes credentials for further machines", authority, nil, nil); err != nil {
