@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/runtimehost/runtime-host/protocol"
@@ -104,7 +105,7 @@ func (u *unpacked) load(b *block) {
 		_, _ = u.data.ReadFrom(r) // a packer of this process wrote it
 		data = u.data.Bytes()
 	}
-	u.block, u.lines = b, bytes.Split(data, []byte{'\n'})
+	u.block, u.lines = b, slices.AppendSeq(u.lines[:0], bytes.SplitSeq(data, []byte{'\n'}))
 }
 
 func (u *unpacker) summary(e *entry) (summary protocol.Summary) {

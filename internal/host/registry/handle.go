@@ -20,6 +20,8 @@ const (
 	// maxLoaded is the number of loaded sessions past which idle ones leave at once. It bounds
 	// memory: a runner closes its files by itself when descriptors are scarce.
 	maxLoaded = 512
+	// maxInspected is that number for the audit, which may load every session, and none that is wanted again.
+	maxInspected = 32
 )
 
 // handle counts the users of one session id, and has its runner while the session is loaded.
@@ -94,11 +96,14 @@ func (h *handle) set(r *runner.Runner) {
 	h.runner, h.loaded = r, r != nil
 }
 
-func (h *handle) release() {
+func (h *handle) release() { h.releaseAbove(maxLoaded) }
+
+// releaseAbove ends a use, and unloads an idle session at once if more than so many are loaded.
+func (h *handle) releaseAbove(loaded int) {
 	g := h.g
 	g.mu.Lock()
 	h.refs--
-	restNow := h.refs == 0 && h.loaded && len(g.handles) > maxLoaded
+	restNow := h.refs == 0 && h.loaded && len(g.handles) > loaded
 	h.touchLocked()
 	g.mu.Unlock()
 	if restNow {

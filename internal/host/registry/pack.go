@@ -18,14 +18,12 @@ func (c *catalog) rest(sessionID string) {
 	}
 	c.mu.Unlock()
 	if full != nil {
-		c.pack(full)
+		c.pack(full, new(packer), new(unpacker))
 	}
 }
 
 // pack moves records into one new block, but for those that change meanwhile.
-func (c *catalog) pack(entries []*entry) {
-	var p packer
-	var u unpacker
+func (c *catalog) pack(entries []*entry, p *packer, u *unpacker) {
 	twins := make([]*entry, len(entries))
 	for i, e := range entries {
 		if text := u.text(e); text != nil {
@@ -57,8 +55,10 @@ func (c *catalog) repack() {
 	if runs <= 4*(len(packed)/c.blockRecords+1) {
 		return
 	}
+	var p packer
+	var u unpacker
 	for some := range slices.Chunk(packed, c.blockRecords) {
-		c.pack(some)
+		c.pack(some, &p, &u)
 		clear(some) // so that the old entries and blocks can go as the new ones come
 	}
 }

@@ -130,7 +130,7 @@ func (g *Registry) inspect(sessionID string) error {
 	s, err := g.Acquire(sessionID)
 	switch {
 	case err == nil:
-		s.Release()
+		s.handle.releaseAbove(maxInspected)
 		return nil
 	case errors.Is(err, protocol.ErrNotFound):
 		return nil

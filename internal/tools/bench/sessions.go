@@ -108,7 +108,6 @@ func listLong() {
 		h.turn(id, fmt.Sprintf("cat %q", source))
 	}
 	h.end(syscall.SIGTERM)
-	syscall.Sync()
 	root, catalog := h.root, catalogPath(h.root)
 	got := interleave(*rounds*3, func() float64 {
 		defer serve(root).end(syscall.SIGTERM)
