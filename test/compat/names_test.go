@@ -19,7 +19,10 @@ func TestGoExportsOnlyGrow(t *testing.T) {
 		t.Fatal("APIDIFF is not set; run `make test-compat`")
 	}
 	eachRelease(t, func(t *testing.T, r *release) {
-		for _, pkg := range []string{"./client", "./protocol", "./rootauth", "./server", "./storage", "./transport"} {
+		for _, pkg := range []string{"./client", "./protocol", "./protocol/conversation", "./rootauth", "./server", "./storage", "./transport"} {
+			if _, err := os.Stat(filepath.Join(r.dir, pkg)); err != nil && pkg == "./protocol/conversation" {
+				continue // the first release has none
+			}
 			released := filepath.Join(t.TempDir(), "exports")
 			run(t, r.dir, apidiff, "-w", released, pkg)
 			// It exits with 0 whatever it finds.

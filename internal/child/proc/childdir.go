@@ -152,6 +152,3 @@ func awaitLastState(dir string) (wire.State, *wire.Keys) {
 		time.Sleep(pause)
 	}
 }
-
-// AwaitKeeper returns once a spooling keeper's processes are gone.
-func AwaitKeeper(dir string) { awaitLastState(dir) }
