@@ -68,6 +68,7 @@ func (t target) verdict(value float64) string {
 	case t.holds(value):
 		return "met"
 	}
+	misses++
 	return "**missed**"
 }
 

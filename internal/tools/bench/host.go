@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -103,10 +104,14 @@ func (w *wire) send(frame protocol.Frame) {
 
 func (w *wire) next() protocol.Frame { return must(protocol.DecodeHostFrame(must(w.frames.Next()))) }
 
-// answer skips the frames of subscriptions.
+// answer skips the frames of subscriptions, most of them without the cost of decoding.
 func (w *wire) answer(result any) {
 	for {
-		if response, ok := w.next().(*protocol.Response); ok {
+		body := must(w.frames.Next())
+		if !bytes.Contains(body, []byte("requestId")) {
+			continue
+		}
+		if response, ok := must(protocol.DecodeHostFrame(body)).(*protocol.Response); ok {
 			if !response.OK {
 				panic(fmt.Sprint("refused: ", response.Error))
 			}
@@ -116,8 +121,13 @@ func (w *wire) answer(result any) {
 	}
 }
 
-func call[I, R any](w *wire, op protocol.Op[I, R], input I) (result R) {
+// post sends a request, and leaves its answer to be read.
+func post[I, R any](w *wire, op protocol.Op[I, R], input I) {
 	w.send(&protocol.Request{RequestID: 1, Operation: op.Name, Input: input})
+}
+
+func call[I, R any](w *wire, op protocol.Op[I, R], input I) (result R) {
+	post(w, op, input)
 	w.answer(&result)
 	return result
 }
@@ -159,7 +169,7 @@ func (w *wire) fill(sessionID string, count int) {
 func (w *wire) fillWith(count int, next func() protocol.SubmitInput) {
 	for ; count > 0; count -= 100 {
 		for range min(count, 100) {
-			w.send(&protocol.Request{RequestID: 1, Operation: protocol.OpSubmit.Name, Input: next()})
+			post(w, protocol.OpSubmit, next())
 		}
 		for range min(count, 100) {
 			w.answer(new(protocol.SubmitResult))

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/runtimehost/runtime-host/internal/testkit/acptest"
 )
@@ -18,7 +19,7 @@ import (
 var (
 	binary = flag.String("binary", "bin/runtime-host", "the binary to measure")
 	only   = flag.String("only", "", "run only these benchmarks, separated by commas")
-	rounds = flag.Int("rounds", 7, "how often each side is measured")
+	rounds = flag.Int("rounds", 5, "how often each side is measured")
 	parent = flag.String("dir", "", "where to put the scratch files (default: the temporary directory)")
 )
 
@@ -57,11 +58,25 @@ func main() {
 	*binary = must(filepath.Abs(*binary))
 	defer cleanUp()
 	fmt.Println("| work | ours | beside | ratio (range) | target | |\n| --- | --- | --- | --- | --- | --- |")
+	began := time.Now()
 	for _, b := range benchmarks {
 		if *only == "" || slices.Contains(strings.Split(*only, ","), b.name) {
-			b.run()
-			cleanUp()
+			runBenchmark(b.name, b.run)
 		}
+	}
+	log.Printf("all: %.0f s", time.Since(began).Seconds())
+}
+
+// runBenchmark tells on stderr how long it took, and where a miss is explained.
+func runBenchmark(name string, run func()) {
+	missesBefore := misses
+	seconds := timed(func() {
+		run()
+		cleanUp()
+	})
+	log.Printf("%s: %.0f s", name, seconds)
+	if misses > missesBefore {
+		log.Print("  ", explanation(name))
 	}
 }
 

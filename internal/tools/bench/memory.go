@@ -118,7 +118,8 @@ func memoryAfterEvents() {
 		return
 	}
 	// The only slot is taken, so each turn is admitted, stopped and ended without a process.
-	const sessions, each = 50, 20_000
+	// Those that are sent together share a sync.
+	const sessions, each, together = 50, 20_000, 50
 	h := serve(scratch(), "--max-running", "1")
 	h.submit(h.create(""), "exec sleep 100000")
 	var all sync.WaitGroup
@@ -127,9 +128,15 @@ func memoryAfterEvents() {
 		id := w.create("")
 		call(w, protocol.OpSubscriptionOpen, protocol.SubscriptionOpenInput{SessionID: id})
 		all.Go(func() {
-			for range each {
-				turn := call(w, protocol.OpTurnStart, protocol.TurnStartInput{SessionID: id, TurnID: uuid.NewString(), Content: protocol.Content{Text: "true"}}).Turn
-				call(w, protocol.OpTurnStop, protocol.TurnStopInput{SessionID: id, TurnID: turn.TurnID, RunID: turn.RunID})
+			for range each / together {
+				for range together {
+					turnID := uuid.NewString()
+					post(w, protocol.OpTurnStart, protocol.TurnStartInput{SessionID: id, TurnID: turnID, Content: protocol.Content{Text: "true"}})
+					post(w, protocol.OpTurnStop, protocol.TurnStopInput{SessionID: id, TurnID: turnID})
+				}
+				for range 2 * together {
+					w.answer(new(protocol.Empty))
+				}
 			}
 		})
 	}

@@ -89,7 +89,7 @@ func (p *pueue) serve() *pueue {
 
 func (p *pueue) run(args ...string) { run(p.env, "pueue", args...) }
 
-// pueueQueue is short because a job takes it 0.3 s.
+// pueueQueue is short because a job takes it 0.3 s. At that distance one round tells enough.
 const pueueQueue = 8
 
 func pueueDrain() float64 {

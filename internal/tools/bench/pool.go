@@ -3,6 +3,7 @@ package main
 import (
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -35,7 +36,7 @@ func pool() {
 	got := interleave(*rounds,
 		func() float64 { return batchRate(env, *binary, "job", "run", "-j", "2", "--root", h.root) },
 		func() float64 { return batchRate(env, "xargs", "-P", "2", "-n", "1", "sh", "-c") },
-		installed("pueued", pueueBatch))
+		installed("pueued", sync.OnceValue(pueueBatch)))
 	const work = "`job run -j 2` on 2,000 `true` commands"
 	row(work, "`xargs -P 2 sh -c`", got[0], got[1], perSecond, atLeast(0.4))
 	row(work, "pueue", got[0], got[2], perSecond, aheadInRate)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	latencySamples = 500
+	latencySamples = 300
 	processSamples = 40
 	clients        = 64
 )
@@ -34,7 +34,7 @@ func ack() {
 
 // crowdRate is how many requests a second all the clients get answered, each awaiting its last.
 func crowdRate(request func(client int)) float64 {
-	const each = 150
+	const each = 100
 	return clients * each / timed(func() {
 		var all sync.WaitGroup
 		for client := range clients {
@@ -89,13 +89,13 @@ func (h *host) drainRate(turns, behind int) float64 {
 func drain() {
 	const turns = 2000
 	h, env := serve(scratch()), plainEnv("/")
-	got := interleave(min(*rounds, 5), func() float64 { return h.drainRate(turns, 0) }, func() float64 {
+	got := interleave(*rounds, func() float64 { return h.drainRate(turns, 0) }, func() float64 {
 		return turns / timed(func() {
 			for range turns {
 				run(env, "/bin/sh", "-c", "true")
 			}
 		})
-	}, installed("tsp", spoolerDrain), installed("pueued", pueueDrain))
+	}, installed("tsp", spoolerDrain), installed("pueued", sync.OnceValue(pueueDrain)))
 	const work = "draining 2,000 queued `true` turns"
 	row(work, "a bare spawn loop", got[0], got[1], perSecond, atLeast(0.6))
 	row(work, "task-spooler", got[0], got[2], perSecond, aheadInRate)

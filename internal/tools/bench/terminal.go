@@ -63,7 +63,7 @@ func wireTypist(h *host) side {
 	poll(func() bool { return strings.HasPrefix(call(w, protocol.OpTerminalScreen, turn).Text, "ready\n") })
 	call(w, protocol.OpTerminalAttach, turn)
 	return keystrokes(func(key string) {
-		w.send(&protocol.Request{RequestID: 1, Operation: protocol.OpTerminalInput.Name, Input: protocol.TerminalInputInput{SessionID: turn.SessionID, TurnID: turn.TurnID, Text: key}})
+		post(w, protocol.OpTerminalInput, protocol.TerminalInputInput{SessionID: turn.SessionID, TurnID: turn.TurnID, Text: key})
 		for echoed := false; !echoed; {
 			frame, ok := w.next().(*protocol.TerminalFrame)
 			echoed = ok && strings.Contains(frame.Text, key)
@@ -74,7 +74,7 @@ func wireTypist(h *host) side {
 // keystrokes is the median of some keys. Between them all processes go back to sleep, as they do for a person.
 func keystrokes(echo func(key string)) side {
 	return func() float64 {
-		times := make([]float64, 200)
+		times := make([]float64, 100)
 		for i := range times {
 			time.Sleep(5 * time.Millisecond)
 			times[i] = timed(func() { echo("@#"[i%2:][:1]) })

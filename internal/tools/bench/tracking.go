@@ -81,7 +81,7 @@ func tracking() {
 	mebibytes := func(bytes float64) string { return fmt.Sprintf("%.2f MiB", bytes/(1<<20)) }
 	row("the disk that 100 tracked turns add", "3× the changed files plus 5 MiB", []float64{used}, []float64{allowed}, mebibytes, atMost(1, "×"))
 
-	got := interleave(*rounds*3, func() float64 {
+	got := interleave(*rounds*2, func() float64 {
 		files := anyFiles()
 		return edit(tracked, files) - edit(untracked, files)
 	}, func() float64 { return timed(func() { run(env, "git", "-C", dir, "status") }) })
