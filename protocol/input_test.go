@@ -77,7 +77,7 @@ func TestEveryEnumOfAnInputIsChecked(t *testing.T) {
 			}
 		case reflect.String:
 			// An unknown kind of channel is not_found, which is the hub's to say.
-			if _, isEnum := typ.MethodByName("Values"); isEnum && choices[typ] == nil && where != "channel.create.kind" {
+			if _, isEnum := typ.MethodByName("Values"); isEnum && choices()[typ] == nil && where != "channel.create.kind" {
 				t.Errorf("%s takes any %s", where, typ)
 			}
 		}

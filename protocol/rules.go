@@ -4,6 +4,7 @@ import (
 	"path"
 	"reflect"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,24 +38,30 @@ func checkString(t reflect.Type, rule, s string) (string, *codec.FieldError) {
 
 // choices holds the values of the string types that inputs use. A table, since
 // looking a method up by reflection would keep the linker from dropping any.
-var choices = map[reflect.Type][]string{}
+var choices = sync.OnceValue(func() map[reflect.Type][]string {
+	all := map[reflect.Type][]string{}
+	addChoice[RefKind](all)
+	addChoice[OnFailure](all)
+	addChoice[BackendKind](all)
+	addChoice[Permissions](all)
+	addChoice[HookPhase](all)
+	addChoice[Placement](all)
+	addChoice[TranscriptKind](all)
+	addChoice[TaskOutcome](all)
+	return all
+})
 
-// choice lists a string type's values for [checkChoice].
-func choice[T interface {
+func addChoice[T interface {
 	~string
 	Values() []T
-}]() bool {
+}](all map[reflect.Type][]string) {
 	for _, value := range T("").Values() {
-		choices[reflect.TypeFor[T]()] = append(choices[reflect.TypeFor[T]()], string(value))
+		all[reflect.TypeFor[T]()] = append(all[reflect.TypeFor[T]()], string(value))
 	}
-	return true
 }
 
-var _ = choice[RefKind]() && choice[OnFailure]() && choice[BackendKind]() && choice[Permissions]() &&
-	choice[HookPhase]() && choice[Placement]() && choice[TranscriptKind]() && choice[TaskOutcome]()
-
 func checkChoice(t reflect.Type, s string) *codec.FieldError {
-	allowed := choices[t]
+	allowed := choices()[t]
 	for _, value := range allowed {
 		if value == s {
 			return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/runtimehost/runtime-host/internal/fsys"
+	"github.com/runtimehost/runtime-host/internal/stack"
 	"github.com/runtimehost/runtime-host/storage"
 )
 
@@ -46,18 +47,9 @@ func RealEnv(log *slog.Logger) *Env {
 	}
 }
 
-// runOnGrownStack has the stack grow while it is empty. Tasks go deep, into encoding and
-// files, and each doubling down there would have to walk and copy every frame.
 func runOnGrownStack(task func()) {
-	growStack(0)
+	stack.Grow()
 	task()
-}
-
-//go:noinline
-func growStack(i int) byte {
-	var room [12 << 10]byte
-	room[i] = 1
-	return room[len(room)-1-i]
 }
 
 // Dir names the log at a path.
