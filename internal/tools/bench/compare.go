@@ -72,7 +72,13 @@ func (t target) verdict(value float64) string {
 	return "**missed**"
 }
 
-func millis(seconds float64) string { return fmt.Sprintf("%.3g ms", seconds*1000) }
+func millis(seconds float64) string {
+	if seconds >= 0.9995 {
+		return fmt.Sprintf("%.3g s", seconds)
+	}
+	return fmt.Sprintf("%.3g ms", seconds*1000)
+}
+
 func perSecond(rate float64) string { return fmt.Sprintf("%.0f/s", rate) }
 
 // row prints the median and the range of the rounds' ratios.
