@@ -18,7 +18,7 @@ const CacheDir = "cache"
 
 const (
 	// checkpointVersion changes with the form of any owner's state, or with its keys. Other versions are rebuilt.
-	checkpointVersion = 6
+	checkpointVersion = 7
 
 	// These bound what opening a log replays.
 	checkpointEvents = 2048

@@ -28,6 +28,11 @@ func Keys(e protocol.Event) []string {
 		keys = []string{InteractionKey(b.InteractionID)}
 	case *protocol.QueueRetracted:
 		for _, entry := range b.Retracted {
+			keys = append(keys, RetractionKey(entry.MessageID))
+		}
+		slices.Sort(keys)
+		keys = slices.Compact(keys)
+		for _, entry := range b.Retracted {
 			keys = append(keys, entry.MessageID)
 		}
 	}
@@ -44,6 +49,9 @@ func InteractionKey(interactionID string) string { return "?" + interactionID }
 func PrefixKey(id string) string {
 	return "^" + strings.ToLower(id[:min(len(id), protocol.MinIDPrefix)])
 }
+
+// RetractionKey is that of the retractions of messages whose id starts as this one does.
+func RetractionKey(id string) string { return "!" + PrefixKey(id) }
 
 // UndosKey is that of every finished undo and redo.
 const UndosKey = "!undos"

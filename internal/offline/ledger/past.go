@@ -135,10 +135,11 @@ func (l Log) MayHaveID(ref string) bool {
 		defer ids.Close()
 		whole, errWhole := ids.Lookup(ref)
 		alike, errAlike := ids.Lookup(session.PrefixKey(ref))
-		if len(whole)+len(alike) > 0 || mentions(state) { // the state has the queue
+		retracted, errRetracted := ids.Lookup(session.RetractionKey(ref))
+		if len(whole)+len(alike)+len(retracted) > 0 || mentions(state) { // the state has the queue
 			return true
 		}
-		if errWhole == nil && errAlike == nil {
+		if errWhole == nil && errAlike == nil && errRetracted == nil {
 			from = next
 		}
 	}

@@ -41,6 +41,10 @@ func Work(ctx context.Context, a *app.App, src source.Source, snapshot protocol.
 		turn, err := likeliest(ctx, src, named, ref)
 		return &turn.ListedTurn, entry, err
 	}
+	// Files that can't be read leave the answer at "not found".
+	if messageID, by, _ := source.Retraction(a, src, sessionID, ref); by != nil {
+		return nil, entry, errRetracted(messageID, WhyRetracted(by, messageID))
+	}
 	advice := fmt.Sprintf("'%s' lists them", a.CommandLine("turns", "-s", label))
 	if _, err := Session(ctx, a, src, ref); err == nil {
 		advice = "to name a session, write -s " + shellwords.Quote(ref)
@@ -76,9 +80,13 @@ func refuseRetracted(ctx context.Context, src source.Source, sessionID, ref stri
 	if where, _ := host.QueryMessage(ctx, sessionID, ref); where.State != protocol.MessageStateRetracted { // not every ref is a whole id
 		return nil
 	}
+	return errRetracted(ref, recentRetraction(ctx, src, sessionID, ref))
+}
+
+func errRetracted(messageID, reason string) error {
 	why := "; it did not run"
-	if reason := recentRetraction(ctx, src, sessionID, ref); reason != "" {
+	if reason != "" {
 		why = ", since " + reason
 	}
-	return app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", turntext.ShortID(ref), why))
+	return app.WithExit(app.ExitCancelled, fmt.Errorf("the message %s was retracted%s", turntext.ShortID(messageID), why))
 }
