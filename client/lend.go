@@ -102,9 +102,9 @@ func (c *Client) waitLending(ctx context.Context, input protocol.TurnInput) (tur
 
 // runLending is runMessage under a loan. A cycle leaves no new message queued.
 func (c *Client) runLending(ctx context.Context, message protocol.SubmitInput, known protocol.MessageQueryResult, opts RunOptions) (turn protocol.Turn, err error) {
-	isNew, began, cut := known.State == protocol.MessageStateAbsent, false, false
+	isNew, began, cut := known.State == "" || known.State == protocol.MessageStateAbsent, false, false
 	err = c.Lend(ctx, message.SessionID, func(lent context.Context) (err error) {
-		turn, err = c.runMessage(lent, message, isNew, opts)
+		turn, err = c.runMessage(lent, message, known.State, opts)
 		began, cut = true, lent.Err() != nil
 		return err
 	})
@@ -114,7 +114,7 @@ func (c *Client) runLending(ctx context.Context, message protocol.SubmitInput, k
 		_, notRetracted := c.retractMessage(ctx, message.SessionID, message.MessageID)
 		err = errors.Join(err, notRetracted)
 	case !began && !isNew && c.isOver(ctx, message.SessionID, known):
-		return c.runMessage(ctx, message, isNew, opts)
+		return c.runMessage(ctx, message, known.State, opts)
 	}
 	return turn, err
 }

@@ -95,7 +95,7 @@ type RunOptions struct {
 func (c *Client) RunMessageWith(ctx context.Context, message protocol.SubmitInput, opts RunOptions) (protocol.Turn, error) {
 	if message.MessageID == "" {
 		message.MessageID = uuid.NewString()
-		return c.runLending(ctx, message, protocol.MessageQueryResult{State: protocol.MessageStateAbsent}, opts)
+		return c.runLending(ctx, message, protocol.MessageQueryResult{}, opts)
 	}
 	known, err := c.QueryMessage(ctx, message.SessionID, message.MessageID)
 	if err != nil {
@@ -104,8 +104,25 @@ func (c *Client) RunMessageWith(ctx context.Context, message protocol.SubmitInpu
 	return c.runLending(ctx, message, known, opts)
 }
 
-func (c *Client) runMessage(ctx context.Context, message protocol.SubmitInput, isNew bool, opts RunOptions) (protocol.Turn, error) {
-	feed, err := c.followMessage(ctx, message.SessionID, message.MessageID, isNew)
+// listenFor follows a message in its last known state, which is empty for an id that nobody else can have.
+func (c *Client) listenFor(ctx context.Context, message protocol.SubmitInput, state protocol.MessageState) (*runFeed, error) {
+	feed, err := c.followMessage(ctx, message.SessionID, message.MessageID, state == "" || state == protocol.MessageStateAbsent)
+	if err != nil || state != protocol.MessageStateAbsent {
+		return feed, err
+	}
+	// Another caller may have sent it before the feed began.
+	now, err := c.QueryMessage(ctx, message.SessionID, message.MessageID)
+	if err == nil && now.State == protocol.MessageStateAbsent {
+		return feed, nil
+	}
+	if feed.close(); err != nil {
+		return nil, err
+	}
+	return c.listenFor(ctx, message, now.State)
+}
+
+func (c *Client) runMessage(ctx context.Context, message protocol.SubmitInput, state protocol.MessageState, opts RunOptions) (protocol.Turn, error) {
+	feed, err := c.listenFor(ctx, message, state)
 	if err != nil {
 		return protocol.Turn{}, err
 	}

@@ -131,3 +131,26 @@ func TestRunsThatWaitTogetherEndApart(t *testing.T) {
 		t.Fatalf("%+v, and told %d times more", turn, len(told))
 	}
 }
+
+func TestRunsOfOneNewMessageAllSeeItsTurn(t *testing.T) {
+	h, ctx := hosttest.Start(t), hosttest.Context(t)
+	clients := []*client.Client{h.Client(), h.Client(), h.Client(), h.Client()}
+	session := hosttest.Must(clients[0].CreateSession(ctx, protocol.SessionCreateInput{}))(t).SessionID
+	for round := range 60 {
+		message := protocol.SubmitInput{SessionID: session, MessageID: fmt.Sprint("m", round), Content: protocol.Content{Text: "true"}}
+		var runs []func() (protocol.Turn, error)
+		for n, c := range clients {
+			runs = append(runs, background(func() (protocol.Turn, error) {
+				for range n * (round % 6) { // so that some look just before the first one's message is on disk
+					_, _ = c.Status(ctx)
+				}
+				return c.RunMessage(ctx, message, nil)
+			}))
+		}
+		for _, run := range runs {
+			if turn := hosttest.Must(run())(t); turn.Status != protocol.StatusCompleted {
+				t.Fatalf("round %d: %+v", round, turn)
+			}
+		}
+	}
+}

@@ -54,7 +54,7 @@ export async function runMessage(
   const known = message.messageId ? await client.call("message.query", { sessionId, messageId }, options) : undefined;
   const sentBefore = known !== undefined && known.state !== "absent";
   let lent: AbortSignal | undefined;
-  const follow = (signal: AbortSignal | undefined) => submitAndFollow(client, { ...message, messageId }, sentBefore, each, { ...options, signal: (lent = signal) });
+  const follow = (signal: AbortSignal | undefined) => submitAndFollow(client, { ...message, messageId }, known, each, { ...options, signal: (lent = signal) });
   try {
     return await client.lend(sessionId, follow, options);
   } catch (error) {
@@ -73,13 +73,19 @@ async function isOver(client: Caller, sessionId: string, { state, turnId }: Mess
 async function submitAndFollow(
   client: Caller,
   message: Input<"turn.message.submit"> & { messageId: string },
-  sentBefore: boolean,
+  known: MessageQueryResult | undefined,
   each: ((event: SessionEvent) => unknown) | undefined,
   options: RunOptions,
 ): Promise<Turn> {
   const { sessionId, messageId } = message;
-  const feed = await client.followMessage(sessionId, messageId, sentBefore, options);
+  let feed = await client.followMessage(sessionId, messageId, known !== undefined && known.state !== "absent", options);
   try {
+    // Another caller may have sent it before the feed began.
+    if (known?.state === "absent" && (await client.call("message.query", { sessionId, messageId }, options)).state !== "absent") {
+      const fromNow = feed;
+      feed = await client.followMessage(sessionId, messageId, true, options);
+      fromNow.close();
+    }
     await client.call("turn.message.submit", message, options).catch((error: unknown) => {
       // That is steering which a dead turn took, and that turn is the answer.
       if (!(error instanceof HostError && error.recorded)) throw error;
