@@ -314,10 +314,9 @@ func countsUp(numbers []int) bool {
 // checkUnwanted is for a survivor that no session takes up, which must not be a resident agent.
 func (s *sessions) checkUnwanted(c *child) {
 	id := c.session.SessionID
-	if c.role != backend.RoleAgent || s.removing[id] {
+	if c.unread = c.role == backend.RoleAgent; !c.unread || s.removing[id] {
 		return
 	}
-	c.unread = true
 	var folded protocol.Snapshot
 	for _, e := range s.w.ledger(id).events {
 		folded.Apply(e)
