@@ -175,7 +175,7 @@ func (c *carrier) deliver(ctx context.Context, mail []protocol.Mail) error {
 func (c *carrier) noteAnswers(ctx context.Context, mail []protocol.Mail, settled map[string]string) error {
 	for _, m := range mail {
 		why, listed := settled[m.MailID]
-		if !listed || m.DispatchID == "" || m.Outcome != "" {
+		if !listed || !isTask(m) {
 			continue
 		}
 		if why != "" {
@@ -195,6 +195,9 @@ func (c *carrier) noteAnswers(ctx context.Context, mail []protocol.Mail, settled
 	return nil
 }
 
+// isTask tells a spec from the other mail about a dispatch, which has an outcome.
+func isTask(m protocol.Mail) bool { return m.DispatchID != "" && m.Outcome == "" }
+
 func (c *carrier) itemOf(ctx context.Context, m protocol.Mail) (item, error) {
 	i := item{Kind: kindMail, MailID: m.MailID, From: cmp.Or(m.FromName, m.From), Subject: m.Subject, Body: m.Body, Hop: m.Hop, DispatchID: m.DispatchID}
 	if utf8.RuneCountInString(i.From) > maxAgentName {
@@ -203,7 +206,7 @@ func (c *carrier) itemOf(ctx context.Context, m protocol.Mail) (item, error) {
 	toJob := strings.HasPrefix(m.Mailbox, protocol.JobMailbox)
 	switch {
 	case m.DispatchID == "":
-	case !toJob && m.Outcome == "":
+	case isTask(m):
 		i.Kind = kindTask
 	case !toJob:
 		i.Kind, i.Subject, i.Body = kindStop, "", ""
@@ -252,7 +255,7 @@ func (c *carrier) bounce(ctx context.Context, m protocol.Mail, why string) (err 
 		if cause, refused := refusal(err); refused {
 			c.Log.Notef("the mail %s can't be returned either, and is only in the hub's log: %s", m.MailID, cause)
 		}
-	} else if m.Outcome == "" {
+	} else if isTask(m) {
 		c.Log.Warnf("a task for %s was refused: %s", c.name(), why)
 		_, err = c.mailbox.ReportTask(ctx, protocol.TaskReportInput{DispatchID: m.DispatchID, Outcome: protocol.ReportFailed, Summary: "not run: " + why})
 	}
