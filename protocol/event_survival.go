@@ -7,6 +7,9 @@ type SpoolPosition struct {
 	// Stdout and Stderr are offsets in the child's output.
 	Stdout int64 `json:"stdout,omitzero"`
 	Stderr int64 `json:"stderr,omitzero"`
+	// StdoutHeld and StderrHeld are, in hexadecimal, the start of a character at those offsets, which the spool need not keep.
+	StdoutHeld string `json:"stdoutHeld,omitzero"`
+	StderrHeld string `json:"stderrHeld,omitzero"`
 	// Of an agent's line at Stdout, Reports are recorded whole, and Bytes of the next one.
 	Reports int `json:"reports,omitzero"`
 	Bytes   int `json:"bytes,omitzero"`

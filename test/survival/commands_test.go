@@ -41,6 +41,30 @@ func TestOutputWithNoHostKeepsItsOrderAndItsCharacters(t *testing.T) {
 	})
 }
 
+func TestHalfACharacterWaitsOutAFloodOfTheOtherStream(t *testing.T) {
+	for name, limit := range map[string]int64{"kept": 64 << 20, "capped": 10} {
+		t.Run(name, func(t *testing.T) {
+			bothWays(t, func(t *testing.T, r *rig) {
+				turn := r.Begin(`printf 'caf\303'; ` + until("a") + `seq 3000000 >&2; touch flooded; ` + until("b") + `printf '\251\n'`)
+				r.awaitOutput(turn, "stdout", "caf")
+				r.nextHost()
+				r.touch("a")
+				r.await("flooded")
+				hosttest.Eventually(t, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
+				r.withNoHost(func() { r.touch("b") })
+				r.completes(turn)
+				var texts []string
+				for _, output := range agenttest.Events[*protocol.Output](r.Session) {
+					if output.Stream == protocol.StreamStdout {
+						texts = append(texts, output.Text)
+					}
+				}
+				shelltest.Equal(t, "the output", texts, []string{"caf", "é\n"})
+			}, func(in *protocol.SessionCreateInput) { in.MaxOutputBytes = &limit })
+		})
+	}
+}
+
 func TestTheCapAndTheTailHoldAcrossHosts(t *testing.T) {
 	const limit, lines = 1000, 3_000_000
 	bothWays(t, func(t *testing.T, r *rig) {

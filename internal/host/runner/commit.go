@@ -127,7 +127,7 @@ func (r *Runner) committed() {
 		r.room.Broadcast()
 	}
 	if at := r.durable.Children.Spool; r.grew && at.Child != "" {
-		r.host.Launcher.Recorded(at)
+		r.host.Launcher.Recorded(pastHeld(at))
 	}
 	if r.grew {
 		r.wakeWatchers()

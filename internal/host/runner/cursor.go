@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"encoding/hex"
+
 	"github.com/runtimehost/runtime-host/internal/host/session"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -20,13 +22,47 @@ type cursor struct {
 	reports int
 	// recorded is the size of the last position that was put on an event.
 	recorded int64
+	// held is the latest half of a character that each stream's position has carried. A cap's tail may go back to it.
+	held [2]heldBytes
+}
+
+type heldBytes struct {
+	offset int64
+	hex    string
 }
 
 func newCursor(from protocol.SpoolPosition, ofAgent bool) *cursor {
 	if from.Child == "" {
 		return nil
 	}
-	return &cursor{at: from, ofAgent: ofAgent, recorded: from.Stdout + from.Stderr}
+	return &cursor{
+		at: from, ofAgent: ofAgent, recorded: from.Stdout + from.Stderr,
+		held: [2]heldBytes{{from.Stdout, from.StdoutHeld}, {from.Stderr, from.StderrHeld}},
+	}
+}
+
+// pastHeld is the position from which a spool is still needed.
+func pastHeld(at protocol.SpoolPosition) protocol.SpoolPosition {
+	at.Stdout, at.StdoutHeld = at.Stdout+int64(hex.DecodedLen(len(at.StdoutHeld))), ""
+	at.Stderr, at.StderrHeld = at.Stderr+int64(hex.DecodedLen(len(at.StderrHeld))), ""
+	return at
+}
+
+// hold has a command's position carry the bytes that come next in a stream.
+func (c *cursor) hold(stream string, next []byte) {
+	if stream == protocol.StreamStderr {
+		c.held[1] = heldBytes{c.at.Stderr, hex.EncodeToString(next)}
+	} else {
+		c.held[0] = heldBytes{c.at.Stdout, hex.EncodeToString(next)}
+	}
+	c.advance(stream, 0)
+}
+
+func (h heldBytes) at(offset int64) string {
+	if offset != h.offset {
+		return ""
+	}
+	return h.hex
 }
 
 func (c *cursor) unrecorded() int64 { return c.at.Stdout + c.at.Stderr - c.recorded }
@@ -85,8 +121,10 @@ func (c *cursor) advance(stream string, n int) {
 	case c.ofAgent:
 	case stream == protocol.StreamStderr:
 		c.at.Stderr += int64(n)
+		c.at.StderrHeld = c.held[1].at(c.at.Stderr)
 	default:
 		c.at.Stdout += int64(n)
+		c.at.StdoutHeld = c.held[0].at(c.at.Stdout)
 	}
 }
 

@@ -1,9 +1,6 @@
 package runner
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/runtimehost/runtime-host/internal/child/backend"
 )
 
@@ -82,8 +79,8 @@ func (t *turnReporter) carried() (c backend.Carried) {
 	for _, kept := range t.cap.tail {
 		c.Unread = append(c.Unread, backend.Piece{Stream: kept.chunk.Stream, Data: kept.data})
 	}
-	for _, stream := range slices.Sorted(maps.Keys(t.partial)) {
-		c.Unread = append(c.Unread, backend.Piece{Stream: stream, Data: t.partial[stream]})
+	for _, half := range t.partial {
+		c.Unread = append(c.Unread, backend.Piece{Stream: half.stream, Data: half.data})
 	}
 	return c
 }

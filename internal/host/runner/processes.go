@@ -161,6 +161,7 @@ func (r *Runner) beginWork(job backend.Job, from protocol.SpoolPosition) {
 		p.work = p.agent.Prompt(job, p.report)
 	} else {
 		p.report.cursor, p.agent, p.agentReport = newCursor(from, false), nil, nil
+		p.report.partial, job.Child.From = heldAt(from), pastHeld(from)
 		p.work = r.host.Launcher.Run(job, p.report)
 	}
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/runtimehost/runtime-host/internal/child/backend"
@@ -15,19 +14,13 @@ type turnReporter struct {
 	r             *Runner
 	runID, turnID string
 	done          bool
-	// partial holds, by stream, the start of a character whose rest is yet to come.
-	partial map[string][]byte
-	cap     outputCap
-	cursor  *cursor
-	// sincePartial counts the bytes of one stream since another was cut in a character.
-	sincePartial int
+	partial       partials
+	cap           outputCap
+	cursor        *cursor
 	// capMark is a position past the cap that a spool_read may have once the tail lies after it.
 	capMark   *protocol.SpoolPosition
 	afterDone func()
 }
-
-// longestPartial keeps half a character from holding a spool's position back for ever.
-const longestPartial = 1 << 20
 
 // report runs a task under the runner's lock, unless the turn is done.
 func (t *turnReporter) report(task func()) {
@@ -58,32 +51,16 @@ func (t *turnReporter) alreadyRecorded(size int) (recorded int) {
 func (t *turnReporter) Output(stream string, p []byte) {
 	for piece := range slices.Chunk(p[t.alreadyRecorded(len(p)):], inboxBytes/4) {
 		t.reportWhenRoom(func() {
-			if start := t.partial[stream]; start != nil {
-				piece = append(start, piece...)
-				delete(t.partial, stream)
-			}
-			if t.sincePartial += len(piece); len(t.partial) == 0 {
-				t.sincePartial = 0
-			} else if t.cursor != nil && t.sincePartial > longestPartial {
-				t.flushPartial()
-			}
-			whole := len(utf8cut.TrimPartialEnd(piece))
-			if whole < len(piece) {
-				if t.partial == nil {
-					t.partial = map[string][]byte{}
+			t.output(session.Chunk{Stream: stream}, t.partial.whole(stream, piece))
+			if c := t.cursor; c != nil && !c.ofAgent {
+				for _, half := range t.partial {
+					if half.waited > longestWait {
+						c.hold(half.stream, half.data)
+					}
 				}
-				t.partial[stream] = slices.Clone(piece[whole:])
 			}
-			t.output(session.Chunk{Stream: stream}, piece[:whole])
 		})
 	}
-}
-
-func (t *turnReporter) flushPartial() {
-	for _, stream := range slices.Sorted(maps.Keys(t.partial)) {
-		t.output(session.Chunk{Stream: stream}, t.partial[stream])
-	}
-	t.partial = nil
 }
 
 func (t *turnReporter) Say(chunk backend.Chunk, text string) {
@@ -204,7 +181,9 @@ func (t *turnReporter) Terminal(terminal backend.Terminal) {
 func (t *turnReporter) Done(outcome backend.Outcome) {
 	t.report(func() {
 		t.done = true
-		t.flushPartial()
+		for _, half := range t.partial {
+			t.output(session.Chunk{Stream: half.stream}, half.data)
+		}
 		t.addTail()
 		c := t.cursor
 		if c != nil {

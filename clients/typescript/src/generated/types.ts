@@ -2282,6 +2282,9 @@ export interface SpoolPosition {
   /** `stdout` and `stderr` are offsets in the child's output. */
   stdout?: number;
   stderr?: number;
+  /** `stdoutHeld` and `stderrHeld` are, in hexadecimal, the start of a character at those offsets, which the spool need not keep. */
+  stdoutHeld?: string;
+  stderrHeld?: string;
   /** Of an agent's line at `stdout`, `reports` are recorded whole, and `bytes` of the next one. */
   reports?: number;
   bytes?: number;
