@@ -17,10 +17,10 @@ const (
 )
 
 // room counts down the bytes that are left in an answer.
-type room struct {
-	left    int
-	scratch []byte
-}
+type room struct{ left int }
+
+// scratches hold a value while it is measured. A crowd of long answers would otherwise leave as much garbage as it is sent.
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
 // wrapping is what take encodes beside its value.
 var wrapping = sync.OnceValue(func() int {
@@ -30,11 +30,13 @@ var wrapping = sync.OnceValue(func() int {
 
 // take counts a value's size on the wire, and reports whether there was room for it.
 func (r *room) take(value any) bool {
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
 	var err error
-	if r.scratch, err = protocol.AppendFrame(r.scratch[:0], &protocol.Response{Result: value}); err != nil {
+	if *scratch, err = protocol.AppendFrame((*scratch)[:0], &protocol.Response{Result: value}); err != nil {
 		r.left = -1
 	} else {
-		r.left -= len(r.scratch) - wrapping()
+		r.left -= len(*scratch) - wrapping()
 	}
 	return r.left >= 0
 }

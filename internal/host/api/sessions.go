@@ -18,7 +18,7 @@ func (a *API) serveSessions() {
 	mutation(a, protocol.OpSubmit, (*runner.Runner).Submit)
 	mutation(a, protocol.OpTurnStart, (*runner.Runner).StartTurn)
 	mutation(a, protocol.OpTurnStop, (*runner.Runner).Stop)
-	wholeQueue := slots.New(2) // a retry of these reads up to a whole queue into memory
+	wholeQueue := slots.New(1) // a retry of these reads up to a whole queue into memory
 	mutation(a, protocol.OpTurnInterrupt, inSlot(wholeQueue, interrupt))
 	mutation(a, protocol.OpQueueRetract, inSlot(wholeQueue, retract))
 	mutation(a, protocol.OpQueueReorder, (*runner.Runner).Reorder)

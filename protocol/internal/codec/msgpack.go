@@ -47,8 +47,8 @@ func (w *packer) release() {
 
 func (w *packer) Write(p []byte) (int, error) {
 	if need := len(w.buf) + len(p); need > cap(w.buf) {
-		// Doubling leaves less garbage behind a large frame than append's own growth.
-		w.buf = append(make([]byte, 0, max(need, 2*cap(w.buf))), w.buf...)
+		// Doubling leaves less garbage behind a large frame than append's own growth, and what follows a long text should fit too.
+		w.buf = append(make([]byte, 0, max(need+need/16, 2*cap(w.buf))), w.buf...)
 	}
 	w.buf = append(w.buf, p...)
 	return len(p), nil
