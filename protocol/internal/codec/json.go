@@ -121,7 +121,7 @@ func (w *jsonWriter) separate(opening byte) {
 func (w *jsonWriter) fields(v reflect.Value) {
 	fields := layoutOf(v.Type()).fields
 	if w.meaningOnly {
-		fields = layoutOf(v.Type()).sorted
+		fields = layoutOf(v.Type()).sorted()
 	}
 	for _, f := range fields {
 		value, present := f.of(v)

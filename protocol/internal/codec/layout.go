@@ -11,8 +11,8 @@ import (
 
 // layout is what the tags of a struct say, with embedded structs flattened.
 type layout struct {
-	fields []*field // as declared
-	sorted []*field // by name
+	fields []*field        // as declared
+	sorted func() []*field // by name
 	byName map[string]*field
 }
 
@@ -37,8 +37,10 @@ func layoutOf(t reflect.Type) *layout {
 	if known, ok := layouts.Load(t); ok {
 		return known.(*layout)
 	}
-	l := &layout{byName: map[string]*field{}}
-	for _, f := range reflect.VisibleFields(t) {
+	// A short command spends much of its own time here, so nothing grows.
+	visible := reflect.VisibleFields(t)
+	l := &layout{fields: make([]*field, 0, len(visible)), byName: make(map[string]*field, len(visible))}
+	for _, f := range visible {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" || name == "-" {
 			continue
@@ -59,7 +61,9 @@ func layoutOf(t reflect.Type) *layout {
 	if len(l.fields) > 64 {
 		panic(t.String() + " has more fields than a decoder can mark as seen; nest some")
 	}
-	l.sorted = slices.SortedFunc(slices.Values(l.fields), func(a, b *field) int { return strings.Compare(a.name, b.name) })
+	l.sorted = sync.OnceValue(func() []*field {
+		return slices.SortedFunc(slices.Values(l.fields), func(a, b *field) int { return strings.Compare(a.name, b.name) })
+	})
 	layouts.Store(t, l)
 	return l
 }
