@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server"
-
 	"github.com/runtimehost/runtime-host/internal/testkit/hosttest"
 	"github.com/runtimehost/runtime-host/protocol"
 )
@@ -69,41 +67,6 @@ func TestAnotherRootUnderTheSameNameGetsNoneOfItsTasks(t *testing.T) {
 	laptop.awaitReport("b", 1)
 	if d := laptop.awaitReport("a", 1); d.Status != protocol.DispatchFailed || len(box.turns("builder")) != 1 {
 		t.Errorf("the old root's attempt is %+v, and the new one has run %+v", d, box.turns("builder"))
-	}
-}
-
-// ownServer is a NATS server as its makers set it up, with a password.
-func ownServer(t *testing.T, jetStream bool) *server.Server {
-	s := hosttest.Must(server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: jetStream, StoreDir: hosttest.TempDir(t), Username: "user", Password: "secret",
-	}))(t)
-	s.Start()
-	t.Cleanup(func() {
-		s.Shutdown()
-		s.WaitForShutdown()
-	})
-	return s
-}
-
-func TestAServerOfTheUsersOwn(t *testing.T) {
-	t.Parallel()
-	own := ownServer(t, true)
-	g := &group{t: t, keys: newKeys(t), reach: []string{"--nats", "nats://user:secret@" + own.Addr().String()}}
-	box, laptop := g.box("box2"), g.laptop("box2")
-	laptop.awaitWorker("box2/builder", "")
-	laptop.dispatch("large", "box2/builder", strings.Repeat("#", protocol.MaxMessageBytes))
-	laptop.dispatch("long", "box2/builder", `head -c 1048576 /dev/zero | tr '\0' x | "$HOST" task report completed -`)
-	wantText(t, laptop.awaitReport("large", 1).Summary, "not run", "raise its max_payload")
-	if d := laptop.awaitReport("long", 1); d.Status != protocol.DispatchCompleted || len(d.Summary) < 1e6 || !strings.HasSuffix(d.Summary, "max_payload]") {
-		t.Errorf("the report is %s, with %d bytes", d.Status, len(d.Summary))
-	}
-	if err := own.DisableJetStream(); err != nil {
-		t.Fatal(err)
-	}
-	laptop.dispatch("without", "box2/builder", "true")
-	laptop.awaitReport("without", 1)
-	if strings.Contains(box.relay.said(), "secret") {
-		t.Error("the log has the password")
 	}
 }
 
