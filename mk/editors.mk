@@ -11,6 +11,7 @@ test-editors: build $(EDITORS_MODULES) agents-node
 
 test-agents: $(EDITORS_MODULES)
 
+# Not `npm ci`, which from npm 11 refuses a lock file that lacks other platforms' optional packages.
 $(EDITORS_MODULES): test/editors/package-lock.json | agents-node
-	cd test/editors && $(AGENTS_PATH) npm ci --ignore-scripts
+	cd test/editors && $(AGENTS_PATH) npm install --no-save --ignore-scripts --no-audit --no-fund
 	@touch $@
