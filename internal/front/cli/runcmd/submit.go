@@ -40,9 +40,7 @@ in a session made with 'session create'.`,
 			if err != nil {
 				return err
 			}
-			if a.SSH != "" { // a socket closes with the process, which is quicker than waiting for its reader
-				defer c.Close()
-			}
+			defer c.Close()
 			found, err := s.findOrCreate(ctx, c)
 			if err != nil {
 				return err
