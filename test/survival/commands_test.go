@@ -65,6 +65,20 @@ func TestHalfACharacterWaitsOutAFloodOfTheOtherStream(t *testing.T) {
 	}
 }
 
+func TestHalfACharacterLetsItsSpoolBeTrimmedByHostsThatEachReadLittle(t *testing.T) {
+	t.Parallel()
+	const part = spool.SegmentBytes * 3 / 4
+	r := newRig(t)
+	flood := fmt.Sprintf("yes | head -c %d >&2; ", part)
+	turn := r.Begin(`printf 'caf\303'; ` + flood + until("a") + flood + until("b") + `printf '\251'`)
+	hosttest.Eventually(t, "the first part", func() bool { return len(r.Output(turn, "stderr")) == part })
+	r.withNoHost(func() { r.touch("a") })
+	hosttest.Eventually(t, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
+	r.withNoHost(func() { r.touch("b") })
+	r.completes(turn)
+	shelltest.Equal(t, "the output", r.Output(turn, "stdout"), "café")
+}
+
 func TestTheCapAndTheTailHoldAcrossHosts(t *testing.T) {
 	const limit, lines = 1000, 3_000_000
 	bothWays(t, func(t *testing.T, r *rig) {

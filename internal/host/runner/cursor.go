@@ -22,7 +22,8 @@ type cursor struct {
 	reports int
 	// recorded is the size of the last position that was put on an event.
 	recorded int64
-	// held is the latest half of a character that each stream's position has carried. A cap's tail may go back to it.
+	// held is the latest half of a character that each stream's position has carried, or else where this host began.
+	// A cap's tail may go back to it.
 	held [2]heldBytes
 }
 
@@ -48,14 +49,17 @@ func pastHeld(at protocol.SpoolPosition) protocol.SpoolPosition {
 	return at
 }
 
-// hold has a command's position carry the bytes that come next in a stream.
-func (c *cursor) hold(stream string, next []byte) {
-	if stream == protocol.StreamStderr {
-		c.held[1] = heldBytes{c.at.Stderr, hex.EncodeToString(next)}
-	} else {
-		c.held[0] = heldBytes{c.at.Stdout, hex.EncodeToString(next)}
+// hold has a command's position carry half a character that has waited long, perhaps under earlier hosts.
+// Either way nothing before it in its stream is in a cap's tail.
+func (c *cursor) hold(half partial) {
+	held, offset := &c.held[0], c.at.Stdout
+	if half.stream == protocol.StreamStderr {
+		held, offset = &c.held[1], c.at.Stderr
 	}
-	c.advance(stream, 0)
+	if half.waited > longestWait || offset == held.offset {
+		*held = heldBytes{offset, hex.EncodeToString(half.data)}
+		c.advance(half.stream, 0)
+	}
 }
 
 func (h heldBytes) at(offset int64) string {

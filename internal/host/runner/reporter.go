@@ -54,9 +54,7 @@ func (t *turnReporter) Output(stream string, p []byte) {
 			t.output(session.Chunk{Stream: stream}, t.partial.whole(stream, piece))
 			if c := t.cursor; c != nil && !c.ofAgent {
 				for _, half := range t.partial {
-					if half.waited > longestWait {
-						c.hold(half.stream, half.data)
-					}
+					c.hold(half)
 				}
 			}
 		})
