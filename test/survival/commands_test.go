@@ -41,17 +41,29 @@ func TestOutputWithNoHostKeepsItsOrderAndItsCharacters(t *testing.T) {
 	})
 }
 
+// awaitTrim waits until the spool's first segment has gone.
+func (r *rig) awaitTrim() {
+	r.T.Helper()
+	hosttest.Eventually(r.T, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
+}
+
+// floodBetweenTwoHosts lets a child flood under a second host, at "a", and go on with none, at "b".
+func (r *rig) floodBetweenTwoHosts() {
+	r.T.Helper()
+	r.nextHost()
+	r.touch("a")
+	r.await("flooded")
+	r.awaitTrim()
+	r.withNoHost(func() { r.touch("b") })
+}
+
 func TestHalfACharacterWaitsOutAFloodOfTheOtherStream(t *testing.T) {
 	for name, limit := range map[string]int64{"kept": 64 << 20, "capped": 10} {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, func(t *testing.T, r *rig) {
 				turn := r.Begin(`printf 'caf\303'; ` + until("a") + `seq 3000000 >&2; touch flooded; ` + until("b") + `printf '\251\n'`)
 				r.awaitOutput(turn, "stdout", "caf")
-				r.nextHost()
-				r.touch("a")
-				r.await("flooded")
-				hosttest.Eventually(t, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
-				r.withNoHost(func() { r.touch("b") })
+				r.floodBetweenTwoHosts()
 				r.completes(turn)
 				var texts []string
 				for _, output := range agenttest.Events[*protocol.Output](r.Session) {
@@ -73,7 +85,7 @@ func TestHalfACharacterLetsItsSpoolBeTrimmedByHostsThatEachReadLittle(t *testing
 	turn := r.Begin(`printf 'caf\303'; ` + flood + until("a") + flood + until("b") + `printf '\251'`)
 	hosttest.Eventually(t, "the first part", func() bool { return len(r.Output(turn, "stderr")) == part })
 	r.withNoHost(func() { r.touch("a") })
-	hosttest.Eventually(t, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
+	r.awaitTrim()
 	r.withNoHost(func() { r.touch("b") })
 	r.completes(turn)
 	shelltest.Equal(t, "the output", r.Output(turn, "stdout"), "café")
@@ -84,11 +96,7 @@ func TestTheCapAndTheTailHoldAcrossHosts(t *testing.T) {
 	bothWays(t, func(t *testing.T, r *rig) {
 		turn := r.Begin(fmt.Sprintf("seq 100; %s seq 101 %d; touch flooded; %s echo end", until("a"), lines, until("b")))
 		r.awaitOutput(turn, "stdout", "100\n")
-		r.nextHost()
-		r.touch("a")
-		r.await("flooded")
-		hosttest.Eventually(t, "the spool to be trimmed", func() bool { return shelltest.Err(os.Stat(r.childDir()+"/0-0")) != nil })
-		r.withNoHost(func() { r.touch("b") })
+		r.floodBetweenTwoHosts()
 		r.completes(turn)
 		var all []byte
 		for n := 1; n <= lines; n++ {
