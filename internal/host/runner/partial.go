@@ -8,8 +8,8 @@ import (
 	"github.com/runtimehost/runtime-host/protocol"
 )
 
-// longestWait is how much of the other stream may pass half a character before the spool's position carries that half,
-// which would keep the spool from being trimmed. It is above a cap's tail, which so never goes back past a held half.
+// Half a character keeps its spool from being trimmed, so after longestWait bytes of the other stream the position carries it.
+// That is more than a cap's tail, so the tail never goes back past a held half.
 const longestWait = 1 << 20
 
 // partials are the characters whose rest is yet to come: at most one for each stream.
